@@ -1,0 +1,76 @@
+package builtins
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dop251/goja"
+
+	"example.com/callscript/engine"
+	"example.com/callscript/internal/suggest"
+)
+
+// arguments is one call of a built-in. Its methods throw a TypeError that names
+// the built-in and the argument.
+type arguments struct {
+	goja.FunctionCall
+	runtime *engine.Runtime
+	name    string
+}
+
+func (a arguments) throw(format string, values ...any) {
+	a.runtime.Throw("%s: %s", a.name, fmt.Sprintf(format, values...))
+}
+
+func (a arguments) result(text string) goja.Value { return a.runtime.VM().ToValue(text) }
+
+func (a arguments) given(i int) bool { return !goja.IsUndefined(a.Argument(i)) }
+
+// json encodes a value; one that has no JSON gives undefined.
+func (a arguments) json(value goja.Value, name string) engine.JSON {
+	encoded, err := a.runtime.ToJSON(value)
+	if err != nil {
+		a.throw("%s: %v", name, err)
+	}
+	return encoded
+}
+
+// text takes a string or a number. Anything else is a slip, such as a missing
+// variable that would be signed as the word "undefined".
+func (a arguments) text(i int, name string) string {
+	value := a.Argument(i)
+	if goja.IsString(value) {
+		return value.String()
+	}
+	encoded := a.json(value, name)
+	if encoded.Kind()&(engine.Text|engine.Number) == 0 {
+		a.throw("%s must be text, not %s", name, encoded.Kind())
+	}
+	return encoded.Text()
+}
+
+// choice takes one of choices; the first is the default.
+func (a arguments) choice(i int, name string, choices ...string) string {
+	if !a.given(i) {
+		return choices[0]
+	}
+	text := a.text(i, name)
+	if !slices.Contains(choices, text) {
+		a.throw("%q is no %s%s", text, name, suggest.Hint(text, choices))
+	}
+	return text
+}
+
+// options takes an optional object whose names are among known.
+func (a arguments) options(i int, known ...string) engine.JSON {
+	options := a.json(a.Argument(i), "options")
+	if options.Kind()&^engine.Object != 0 {
+		a.throw("options must be an object, not %s", options.Kind())
+	}
+	for name := range options.Members() {
+		if !slices.Contains(known, name) {
+			a.throw("there is no option %q%s", name, suggest.Hint(name, known))
+		}
+	}
+	return options
+}

@@ -1,0 +1,238 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dop251/goja"
+
+	"example.com/callscript/trace"
+)
+
+// Action declares something that a script can do, and holds its first step.
+// From this alone the engine checks input, builds the result with its .on,
+// traces and masks.
+//
+// Besides its own, every action has the properties caption and template, and
+// the outputs branch and errorArgList.
+type Action struct {
+	Name       string
+	Doc        string
+	Properties []Property
+	Outputs    []Output
+	Branches   []string
+	// InvalidBranch is taken on bad input, and FaultBranch when the Go code
+	// panics or returns an error. They may be the same.
+	InvalidBranch, FaultBranch string
+
+	// Prepare turns properties into a Call. It must be pure, since tools run it
+	// on scripts that are not running. It is called on bad input too, with the
+	// bad properties left out, so that all problems are found at once; if there
+	// are any, its Call is dropped and may be nil.
+	Prepare func(in *Input) Call
+
+	// Facade, if set, is a JavaScript function expression that is given the
+	// action's function and returns what scripts see under Name instead.
+	Facade string
+}
+
+// Call does an action's work. It may run on any goroutine, and must return
+// soon after ctx ends. An expected failure is a Result with a Failure; an
+// error takes the fault branch, unless it was made by Abort.
+type Call func(ctx context.Context) (Result, error)
+
+// Property declares one input. Scripts write its name in any letter case.
+// Undefined, null and "" mean not given.
+type Property struct {
+	Name     string
+	Doc      string
+	Kinds    Kind // that it accepts; where that is Number but not Text, digits do too
+	Required bool
+	Default  JSON
+	// Choices, if set, are the texts allowed, in any case. Input gives them as declared.
+	Choices []string
+	// Min and Max bound a number, if Max is above Min.
+	Min, Max float64
+	// Verbatim says that the value is always data, and never has placeholders.
+	Verbatim bool
+}
+
+// Output declares one field of the result.
+type Output struct {
+	Name    string
+	Doc     string
+	Kinds   Kind
+	Default JSON // where a Result leaves it out, on bad input too
+}
+
+// Result is what a Call gives back: plain data.
+type Result struct {
+	Branch  string
+	Outputs []Field
+	Failure *Failure // becomes errorArgList; nil gives {}
+	SetVars []Field
+
+	// The rest is for the trace.
+	Queued   time.Duration
+	Attempts []trace.Attempt
+	Notes    []string
+	Secrets  []string // values to mask that no name gives away
+}
+
+// Failure says why an action did not succeed.
+type Failure struct {
+	Code    string // stable, for scripts to test
+	Message string
+	// MayHaveSucceeded says that the work may have been done all the same.
+	MayHaveSucceeded bool
+	Details          []Field // further fields of errorArgList
+}
+
+// The codes of the failures that the engine itself reports.
+const (
+	CodeInvalidInput    = "invalid_input"
+	CodeMissingVariable = "missing_variable"
+	CodeInternal        = "internal"
+)
+
+var emptyObject = JSON{"{}"}
+
+func (f *Failure) errorArgList() JSON {
+	if f == nil {
+		return emptyObject
+	}
+	return ObjectJSON(append([]Field{
+		{"code", TextJSON(f.Code)},
+		{"message", TextJSON(f.Message)},
+		{"mayHaveSucceeded", JSON{strconv.FormatBool(f.MayHaveSucceeded)}},
+	}, f.Details...)...)
+}
+
+// Abort wraps an error so that, returned by a Call, it fails the whole run. It
+// is for faults in the set-up, which no branch of a script should hide.
+func Abort(err error) error { return &abortError{err} }
+
+type abortError struct{ error }
+
+func (e *abortError) Unwrap() error { return e.error }
+
+// IsAbort reports whether err, or one that it wraps, was made by Abort.
+func IsAbort(err error) bool { return errors.As(err, new(*abortError)) }
+
+// The properties that every action has, first among its own.
+const (
+	captionIndex = iota
+	templateIndex
+)
+
+var commonProperties = []Property{
+	captionIndex:  {Name: "caption", Doc: "The step's label in the trace.", Kinds: Text, Verbatim: true},
+	templateIndex: {Name: "template", Doc: "The name of saved properties in the configuration.", Kinds: Text},
+}
+
+// action is a declaration that has been checked and compiled.
+type action struct {
+	Action
+	facade *goja.Program
+}
+
+func newAction(declared Action) (*action, error) {
+	a := &action{Action: declared}
+	a.Properties = slices.Concat(commonProperties, declared.Properties)
+	switch {
+	case a.Name == "" || a.Prepare == nil:
+		return nil, errors.New("it needs a Name and a Prepare")
+	case !slices.Contains(a.Branches, a.InvalidBranch) || !slices.Contains(a.Branches, a.FaultBranch):
+		return nil, errors.New("its InvalidBranch and FaultBranch must be among its Branches")
+	}
+	for i, property := range a.Properties {
+		if a.propertyIndex(property.Name) != i {
+			return nil, fmt.Errorf("the property name %q is taken", property.Name)
+		}
+		if property.Kinds == Undefined {
+			return nil, fmt.Errorf("the property %q needs Kinds", property.Name)
+		}
+	}
+	taken := []string{"branch", "errorArgList", "on"}
+	for _, output := range a.Outputs {
+		if slices.Contains(taken, output.Name) {
+			return nil, fmt.Errorf("the output name %q is taken", output.Name)
+		}
+		taken = append(taken, output.Name)
+	}
+	var err error
+	if a.Facade != "" {
+		a.facade, err = goja.Compile("", "("+a.Facade+")", true)
+	}
+	return a, err
+}
+
+func (a *action) propertyIndex(name string) int {
+	return slices.IndexFunc(a.Properties, func(p Property) bool { return len(p.Name) == len(name) && strings.EqualFold(p.Name, name) })
+}
+
+func (a *action) propertyNames() []string {
+	names := make([]string, len(a.Properties))
+	for i, property := range a.Properties {
+		names[i] = property.Name
+	}
+	return names
+}
+
+// perform runs call, and turns a panic, an error or a Result that breaks the
+// declaration into the fault branch. The error that it returns ends the run.
+func (a *action) perform(ctx context.Context, call Call) (result Result, abort error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			result = a.fault(fmt.Errorf("panic: %v", cause), true)
+		}
+	}()
+	result, err := call(ctx)
+	if err == nil {
+		err = a.verify(&result)
+	}
+	switch {
+	case err == nil:
+		return result, nil
+	case IsAbort(err):
+		return result, err
+	}
+	return a.fault(err, true), nil
+}
+
+func (a *action) verify(result *Result) error {
+	if !slices.Contains(a.Branches, result.Branch) {
+		return fmt.Errorf("it returned the undeclared branch %q", result.Branch)
+	}
+	for _, field := range result.Outputs {
+		if !slices.ContainsFunc(a.Outputs, func(o Output) bool { return o.Name == field.Name }) {
+			return fmt.Errorf("it returned the undeclared output %q", field.Name)
+		}
+	}
+	return nil
+}
+
+func (a *action) fault(cause error, mayHaveSucceeded bool) Result {
+	message := fmt.Sprintf("%s failed: %v", a.Name, cause)
+	return Result{Branch: a.FaultBranch, Failure: &Failure{Code: CodeInternal, Message: message, MayHaveSucceeded: mayHaveSucceeded}}
+}
+
+// outputs returns all the fields of a result but its branch, in declared order.
+func (a *action) outputs(result *Result) []Field {
+	fields := make([]Field, 0, len(a.Outputs)+1)
+	for _, output := range a.Outputs {
+		value := output.Default
+		for _, given := range result.Outputs {
+			if given.Name == output.Name && given.Value.text != "" {
+				value = given.Value
+			}
+		}
+		fields = append(fields, Field{output.Name, value})
+	}
+	return append(fields, Field{"errorArgList", result.Failure.errorArgList()})
+}

@@ -1,0 +1,86 @@
+package engine
+
+import (
+	"errors"
+	"slices"
+
+	"example.com/callscript/trace"
+)
+
+// largestWatched is the largest variable whose changes are recorded. Each step
+// encodes every variable, and a table must not make that slow.
+const largestWatched = 128 << 10
+
+// changes is how the variables differ from when they were last recorded.
+type changes struct {
+	set     []Field
+	removed []string
+}
+
+func (c changes) forTrace() trace.Changes {
+	recorded := trace.Changes{VarsRemoved: c.removed}
+	if len(c.set) > 0 {
+		recorded.VarsChanged = rawObject(c.set)
+	}
+	return recorded
+}
+
+// recordChanges notes in s, which is nil at the start, what has changed in a traced run.
+func (r *Runtime) recordChanges(s *step) {
+	if !r.recorder.contact.Trace {
+		return
+	}
+	if s == nil {
+		r.recorder.snapshot = r.snapshotVars()
+	} else {
+		s.changes = r.takeChanges()
+	}
+}
+
+// recordFinalVars also serves a run without a trace: a variable that the script
+// added may be what tells that a logged value is secret.
+func (r *Runtime) recordFinalVars(failed bool) {
+	if r.vars != nil && r.recorder.hasAudience(failed) {
+		_ = r.guard(func() { r.recorder.final = r.takeChanges() })
+	}
+}
+
+func (r *Runtime) takeChanges() changes {
+	before := make(map[string]JSON, len(r.recorder.snapshot))
+	for _, field := range r.recorder.snapshot {
+		before[field.Name] = field.Value
+	}
+	var c changes
+	now := r.snapshotVars()
+	for _, field := range now {
+		if before[field.Name] != field.Value {
+			c.set = append(c.set, field)
+		}
+		delete(before, field.Name)
+	}
+	for _, field := range r.recorder.snapshot {
+		if _, gone := before[field.Name]; gone {
+			c.removed = append(c.removed, field.Name)
+		}
+	}
+	r.recorder.snapshot, c.set = now, r.recorder.keepFields(c.set)
+	return c
+}
+
+// snapshotVars never fails the run: tracing must not change what a script does.
+func (r *Runtime) snapshotVars() []Field {
+	var fields []Field
+	for _, name := range r.vars.Keys() {
+		if slices.ContainsFunc(r.recorder.contact.Tables, func(table Field) bool { return table.Name == name }) {
+			continue
+		}
+		text, err := "", errors.New("reading it throws")
+		_ = r.vm.Try(func() { text, err = (&encoder{runtime: r, limit: largestWatched}).encode(r.vars.Get(name)) })
+		if err != nil {
+			fields = append(fields, Field{name, TextJSON("[not recorded: " + err.Error() + "]")})
+		} else if text != "" {
+			fields = append(fields, Field{name, JSON{text}})
+		}
+	}
+	return fields
+}

@@ -1,0 +1,201 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/dop251/goja"
+
+	"example.com/callscript/internal/suggest"
+	"example.com/callscript/trace"
+)
+
+// invocation is one use of an action, from its properties to its result.
+type invocation struct {
+	action  *action
+	caption string
+	site    callSite
+	inputs  []Field
+	presets []Field
+	call    Call // nil if the result was settled without one
+
+	result   Result
+	abort    error
+	started  time.Time
+	duration time.Duration
+}
+
+type boundAction struct {
+	function *goja.Object
+	action   *action
+}
+
+func (a *action) install(r *Runtime) goja.Value {
+	function := r.Function(a.Name, func(call goja.FunctionCall) goja.Value {
+		defer r.meter.refund(r.meter.beginOwnWork())
+		v := r.prepare(a, call.Argument(0))
+		r.perform(v)
+		return r.conclude(v)
+	})
+	if a.facade != nil {
+		return r.call(r.evaluate(a.facade), function)
+	}
+	r.actions = append(r.actions, boundAction{function, a})
+	return function
+}
+
+// IsAction reports whether value is the function of an action.
+func (r *Runtime) IsAction(value goja.Value) bool { return r.actionOf(value) != nil }
+
+func (r *Runtime) actionOf(value goja.Value) *action {
+	for _, bound := range r.actions {
+		if bound.function.SameAs(value) {
+			return bound.action
+		}
+	}
+	return nil
+}
+
+// Parallel prepares actions[i] with properties[i], runs their calls at the same
+// time and returns their results in order. Each must pass IsAction.
+func (r *Runtime) Parallel(actions, properties []goja.Value) goja.Value {
+	defer r.meter.refund(r.meter.beginOwnWork())
+	all := make([]*invocation, len(actions))
+	for i, function := range actions {
+		all[i] = r.prepare(r.actionOf(function), properties[i])
+	}
+	r.perform(all...)
+	results := make([]any, len(all))
+	for i, v := range all {
+		results[i] = r.conclude(v)
+	}
+	return r.vm.NewArray(results...)
+}
+
+func (r *Runtime) prepare(a *action, properties goja.Value) *invocation {
+	v := &invocation{action: a, site: r.callSite()}
+	r.checkStopped(v.site)
+	if r.actionCount++; r.actionCount > r.script.engine.config.Limits.Actions {
+		r.fail(trace.KindLimit, v.site, "the script ran more than %d actions (limits.actions); is a loop missing its end?", r.actionCount-1)
+	}
+	in := r.readInput(a, properties)
+	v.caption = in.caption()
+	call, err := runPrepare(a, in)
+	switch {
+	case len(in.problems) > 0:
+		v.result = in.invalid()
+	case err != nil:
+		v.result = a.fault(err, false)
+	default:
+		v.call = call
+	}
+	v.inputs, v.presets = in.shown(), in.presets
+	return v
+}
+
+func runPrepare(a *action, in *Input) (call Call, err error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case goja.Value, *goja.Exception, *goja.InterruptedError, *goja.StackOverflowError:
+			panic(cause) // from a getter of the script's, which a placeholder read
+		default:
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
+	if call = a.Prepare(in); call == nil {
+		err = errors.New("its Prepare returned no Call")
+	}
+	return call, err
+}
+
+// perform runs the calls while the script is off the processor, and records them.
+func (r *Runtime) perform(all ...*invocation) {
+	r.meter.leave()
+	if len(all) == 1 {
+		all[0].perform(r.ctx)
+	} else {
+		var group sync.WaitGroup
+		for _, v := range all {
+			group.Go(func() { v.perform(r.ctx) })
+		}
+		group.Wait()
+	}
+	r.meter.enter()
+
+	stopped := r.ctx.Err() != nil || slices.ContainsFunc(all, func(v *invocation) bool { return v.abort != nil })
+	if !stopped {
+		return
+	}
+	for _, v := range all {
+		r.recorder.action(v, v.action.outputs(&v.result))
+	}
+	for _, v := range all {
+		if v.abort != nil && r.ctx.Err() == nil {
+			r.abort(v.abort, v.site)
+		}
+	}
+	r.checkStopped(all[0].site)
+}
+
+func (v *invocation) perform(ctx context.Context) {
+	v.started = time.Now()
+	if v.call != nil {
+		v.result, v.abort = v.action.perform(ctx, v.call)
+		v.duration = time.Since(v.started)
+	}
+}
+
+// conclude sets the action's variables, records its step and builds its result.
+func (r *Runtime) conclude(v *invocation) goja.Value {
+	outputs := v.action.outputs(&v.result)
+	step := r.recorder.action(v, outputs)
+	for _, field := range slices.Concat(v.presets, v.result.SetVars) {
+		r.check(r.vars.DefineDataProperty(field.Name, r.decode(field.Value), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE))
+	}
+	r.recordChanges(step)
+
+	a, branch, site := v.action, v.result.Branch, v.site
+	result := r.vm.CreateObject(nil)
+	r.check(result.Set("branch", branch))
+	for _, output := range outputs {
+		r.check(result.Set(output.Name, r.decode(output.Value)))
+	}
+	on := r.Function("on", func(call goja.FunctionCall) goja.Value {
+		return r.call(r.pickHandler(a, branch, site, call.Argument(0)), result)
+	})
+	r.check(result.DefineDataProperty("on", on, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE))
+	r.check(result.SetPrototype(r.objectPrototype))
+	return result
+}
+
+const defaultHandler = "Default"
+
+// pickHandler returns the function in the argument of .on that handles branch.
+func (r *Runtime) pickHandler(a *action, branch string, site callSite, argument goja.Value) goja.Value {
+	handlers, ok := argument.(*goja.Object)
+	if !ok || handlers.ClassName() != "Object" {
+		r.fail(trace.KindBranch, r.callSite(), ".on takes an object of handlers, as in .on({ %s: (result) => …, Default: … })", a.Branches[0])
+	}
+	var picked goja.Value
+	for _, name := range handlers.Keys() {
+		handler := handlers.Get(name)
+		if name != defaultHandler && !slices.Contains(a.Branches, name) {
+			r.fail(trace.KindBranch, r.callSite(), "%s has no branch %q%s", a.Name, name, suggest.Hint(name, a.Branches))
+		}
+		if _, ok := goja.AssertFunction(handler); !ok {
+			r.fail(trace.KindBranch, r.callSite(), "the handler of %s's branch %s must be a function, as in %[2]s: () => …", a.Name, name)
+		}
+		if name == branch || name == defaultHandler && picked == nil {
+			picked = handler
+		}
+	}
+	if picked == nil {
+		r.fail(trace.KindBranch, site, "%s took the branch %s, and .on has neither a %[2]s nor a Default handler", a.Name, branch)
+	}
+	return picked
+}

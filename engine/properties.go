@@ -1,0 +1,136 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dop251/goja"
+
+	"example.com/callscript/internal/jsontext"
+	"example.com/callscript/internal/suggest"
+	"example.com/callscript/internal/template"
+)
+
+// readInput turns the argument of an action's call into an Input.
+func (r *Runtime) readInput(a *action, argument goja.Value) *Input {
+	in := &Input{action: a, scope: r, slots: make([]slot, len(a.Properties))}
+	if object, ok := argument.(*goja.Object); ok && object.ClassName() == "Object" {
+		for _, name := range object.Keys() {
+			if value := object.Get(name); value != nil && !goja.IsUndefined(value) {
+				r.readProperty(in, name, value)
+			}
+		}
+	} else if !goja.IsUndefined(argument) {
+		in.refuse("", fmt.Sprintf("%s takes one object of properties, as in %s({ name: value })", a.Name, a.Name))
+	}
+	if name := in.Text("template"); name != "" {
+		r.applyTemplate(in, name)
+	}
+	in.applyDefaults()
+	return in
+}
+
+func (r *Runtime) readProperty(in *Input, name string, value goja.Value) {
+	var origin Origin
+	if object, ok := value.(*goja.Object); ok && r.marked[object] != nil {
+		origin = Verbatim
+	}
+	e := encoder{runtime: r, strict: true}
+	if i := in.action.propertyIndex(name); i >= 0 && !in.action.Properties[i].Verbatim {
+		e.checkNested = r.checkUnfilled
+	}
+	text, err := e.encode(value)
+	if text == "" && err == nil {
+		err = errors.New("it must be data, not a function or symbol")
+	}
+	in.give(name, Value{JSON{text}, origin}, err)
+}
+
+// applyTemplate gives the saved properties that the call itself did not.
+func (r *Runtime) applyTemplate(in *Input, name string) {
+	templates := r.script.engine.config.Templates
+	saved, found := templates[name]
+	if !found {
+		in.Reject("template", fmt.Errorf("the configuration has no template %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(templates)))))
+	}
+	if saved.Err != nil {
+		r.abort(saved.Err, r.callSite())
+	}
+	for property, value := range saved.Value.Members() {
+		i := in.action.propertyIndex(property)
+		if i >= 0 && (in.slots[i].text != "" || in.slots[i].rejected) {
+			continue
+		}
+		var problem error
+		if i >= 0 {
+			in.slots[i].given = false
+			if value.Kind()&(Array|Object) != 0 && !in.action.Properties[i].Verbatim {
+				eachString(value, func(text string) { problem = errors.Join(problem, r.checkUnfilled(text)) })
+			}
+		}
+		in.give(property, Value{JSON: value}, problem)
+	}
+}
+
+// checkUnfilled refuses text inside an object that its author meant to be filled.
+func (r *Runtime) checkUnfilled(text string) error {
+	if !r.isLiteral(text) {
+		return nil
+	}
+	for _, p := range template.Parts(text) {
+		if root, _, _ := strings.Cut(p.Path, "."); root != "" && r.Child(r.vars, root) != nil {
+			filled := strings.Replace(text, p.Source, "${vars."+p.Path+"}", 1)
+			return fmt.Errorf("placeholders are not filled inside an object, so %s would go out as it is; write `%s`, or raw(%s) if the braces are meant",
+				p.Source, filled, jsontext.Quote(text))
+		}
+	}
+	return nil
+}
+
+func (r *Runtime) isLiteral(text string) bool {
+	if r.script.survey.literals[text] || r.script.engine.literals[text] {
+		return true
+	}
+	return slices.ContainsFunc(r.lateModules, func(m *module) bool { return m.survey.literals[text] })
+}
+
+func (r *Runtime) variable(path string) string {
+	value := r.Lookup(r.vars, strings.Split(path, "."))
+	if value == nil {
+		return ""
+	}
+	text, err := (&encoder{runtime: r}).encode(value)
+	if err != nil {
+		r.Throw("vars.%s cannot fill a placeholder: %v", path, err)
+	}
+	return text
+}
+
+// Lookup returns the value that names lead to from root, or nil.
+func (r *Runtime) Lookup(root goja.Value, names []string) goja.Value {
+	value, followed := jsontext.Walk(root, names, func(parent goja.Value, name string) (goja.Value, bool) {
+		child := r.Child(parent, name)
+		return child, child != nil
+	})
+	if followed < len(names) {
+		return nil
+	}
+	return value
+}
+
+// Child returns the data under name in an object or array, or nil. What JSON
+// would not hold, such as a method or an array's length, is not data.
+func (r *Runtime) Child(parent goja.Value, name string) goja.Value {
+	object, ok := parent.(*goja.Object)
+	if !ok || object.ClassName() != "Object" && !jsontext.IsIndex(name) || name == "__proto__" && !slices.Contains(object.Keys(), name) {
+		return nil
+	}
+	child := object.Get(name)
+	if _, isFunction := goja.AssertFunction(child); isFunction || goja.IsUndefined(child) {
+		return nil
+	}
+	return child
+}

@@ -1,0 +1,263 @@
+package engine
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/dop251/goja"
+	"github.com/google/uuid"
+
+	"example.com/callscript/internal/jsontext"
+	"example.com/callscript/trace"
+)
+
+const (
+	// smallValue is the size up to which a value is kept even past the cap, so
+	// that every step of a long run still shows its branch and its error.
+	smallValue = 300
+	// stepOverhead is about what a console step costs besides its arguments.
+	stepOverhead = 200
+	// maxReadings is the most clock readings, and UUIDs, that a trace keeps.
+	maxReadings = 10_000
+)
+
+// recorder keeps what a run did. It does so with or without a trace, because a
+// secret found in any step must be masked in logs and errors too, but it only
+// holds on to values: masking and positions wait until there is something to show.
+type recorder struct {
+	script    *Script
+	contact   *Contact
+	started   time.Time
+	steps     []*step
+	taken     []Taken
+	final     changes
+	snapshot  []Field // of the variables, as last recorded
+	replay    trace.Replay
+	room      int // bytes left for values
+	logRoom   int // and for console steps, which large replies must not crowd out
+	hasLogs   bool
+	truncated bool
+	masker    *trace.Masker // made on first need
+}
+
+type step struct {
+	action, caption, branch string
+	site                    callSite
+	start, duration, queued time.Duration
+	inputs, outputs         []Field
+	logged                  []JSON // of a console step
+	attempts                []trace.Attempt
+	notes, secrets          []string
+	changes                 changes
+}
+
+func (c *recorder) start(script *Script, contact *Contact) {
+	c.script, c.contact, c.started = script, contact, time.Now()
+	c.room = script.engine.config.Limits.TraceBytes
+	c.logRoom = c.room / 4
+}
+
+func (c *recorder) action(v *invocation, outputs []Field) *step {
+	result := &v.result
+	s := &step{
+		action: v.action.Name, caption: v.caption, branch: result.Branch, site: v.site,
+		start: v.started.Sub(c.started), duration: v.duration, queued: result.Queued,
+		inputs: c.keepFields(v.inputs), outputs: c.keepFields(outputs),
+		attempts: c.keepAttempts(result.Attempts), notes: result.Notes, secrets: result.Secrets,
+	}
+	c.steps = append(c.steps, s)
+	if s.branch != "" {
+		c.taken = append(c.taken, Taken{s.action, s.caption, s.branch})
+	}
+	return s
+}
+
+func (c *recorder) log(action string, site callSite, arguments []JSON) {
+	if c.logRoom < 0 {
+		return
+	}
+	c.hasLogs = true
+	c.logRoom -= stepOverhead
+	for i, argument := range arguments {
+		if size := len(argument.text); size <= max(c.logRoom, smallValue) {
+			c.logRoom -= size
+		} else {
+			arguments[i] = c.drop(Field{Value: argument})
+		}
+	}
+	s := &step{action: action, caption: action, site: site, start: time.Since(c.started), logged: arguments}
+	if c.logRoom < 0 {
+		c.truncated = true
+		s.logged = append(s.logged, TextJSON("[later console output is not recorded]"))
+	}
+	c.steps = append(c.steps, s)
+}
+
+// fits takes room for a value, if there is any.
+func (c *recorder) fits(size int) bool {
+	if size > max(c.room, smallValue) {
+		return false
+	}
+	c.room -= size
+	return true
+}
+
+// keepFields returns fields, or a copy in which those that do not fit are dropped.
+func (c *recorder) keepFields(fields []Field) []Field {
+	kept := fields
+	for i, field := range fields {
+		if !c.fits(len(field.Value.text)) {
+			if &kept[0] == &fields[0] {
+				kept = slices.Clone(fields)
+			}
+			kept[i].Value = c.drop(field)
+		}
+	}
+	return kept
+}
+
+// drop returns the stand-in for a value, whose secrets must still be masked elsewhere.
+func (c *recorder) drop(field Field) JSON {
+	c.truncated = true
+	c.theMasker().LearnJSON(field.Name, field.Value.text)
+	return TextJSON(notRecorded(len(field.Value.text)))
+}
+
+func notRecorded(size int) string { return fmt.Sprintf("[%d bytes not recorded]", size) }
+
+func (c *recorder) keepAttempts(attempts []trace.Attempt) []trace.Attempt {
+	for i := range attempts {
+		a := &attempts[i]
+		headerBytes := 0
+		for name, values := range a.Headers {
+			for _, value := range values {
+				headerBytes += len(name) + len(value)
+			}
+		}
+		keepURL, keepHeaders, keepBody := c.fits(len(a.URL)), c.fits(headerBytes), c.fits(len(a.Body))
+		if !keepURL || !keepHeaders || !keepBody {
+			c.truncated = true
+			c.theMasker().LearnAttempt(a)
+		}
+		if !keepURL {
+			a.URL = notRecorded(len(a.URL))
+		}
+		if !keepHeaders {
+			a.Headers = nil
+		}
+		if !keepBody {
+			a.Body = notRecorded(len(a.Body))
+		}
+	}
+	return attempts
+}
+
+func (c *recorder) theMasker() *trace.Masker {
+	if c.masker == nil {
+		c.masker = c.script.engine.NewMasker()
+	}
+	return c.masker
+}
+
+func (c *recorder) watchClockAndRandom(vm *goja.Runtime) {
+	seed := rand.Uint64()
+	c.replay.RandomSeed = seed
+	vm.SetRandSource(rand.New(rand.NewPCG(seed, seed)).Float64)
+	vm.SetTimeSource(func() time.Time {
+		now, clock := time.Now(), c.replay.Clock
+		switch last := len(clock) - 1; {
+		case last >= 0 && clock[last][0] == now.UnixMilli():
+			clock[last][1]++
+		case len(clock) < maxReadings:
+			c.replay.Clock = append(clock, [2]int64{now.UnixMilli(), 1})
+		default:
+			c.truncated = true
+		}
+		return now
+	})
+}
+
+func (c *recorder) uuid(id string) {
+	switch {
+	case !c.contact.Trace:
+	case len(c.replay.UUIDs) < maxReadings:
+		c.replay.UUIDs = append(c.replay.UUIDs, id)
+	default:
+		c.truncated = true
+	}
+}
+
+// hasAudience reports whether anything of the run will be shown.
+func (c *recorder) hasAudience(failed bool) bool { return c.contact.Trace || c.hasLogs || failed }
+
+// finish makes the Outcome, and masks failure in place.
+func (c *recorder) finish(output JSON, failure *Error) *Outcome {
+	outcome := &Outcome{Output: output, Taken: c.taken}
+	if !c.hasAudience(failure != nil) {
+		return outcome
+	}
+	t := c.build(output, failure)
+	masker := c.theMasker()
+	for _, s := range c.steps {
+		for _, secret := range s.secrets {
+			masker.LearnSecret(secret)
+		}
+	}
+	masker.Mask(t)
+	for _, s := range t.Steps {
+		if s.IsLog() {
+			outcome.Logs = append(outcome.Logs, s)
+		}
+	}
+	if c.contact.Trace {
+		outcome.Trace = t
+	}
+	return outcome
+}
+
+func (c *recorder) build(output JSON, failure *Error) *trace.Trace {
+	// The variables and the output have room of their own.
+	c.room = 2 * MaxInputBytes
+	vars := slices.Clone(c.contact.Tables)
+	for name, value := range c.contact.Vars.Members() {
+		vars = append(vars, Field{name, value})
+	}
+	t := &trace.Trace{
+		Version: trace.Version, ID: uuid.NewString(), Script: c.script.main.name, ScriptHash: c.script.hash,
+		StartedAt: c.started.UTC(), Duration: trace.Duration(time.Since(c.started)),
+		Vars:   rawObject(c.keepFields(vars)),
+		Output: json.RawMessage(c.keepFields([]Field{{Value: output}})[0].Value.text),
+		Steps:  make([]trace.Step, len(c.steps)),
+		Error:  failure, Changes: c.final.forTrace(), Replay: c.replay, Truncated: c.truncated,
+	}
+	if t.Replay.Clock == nil {
+		t.Replay.Clock = [][2]int64{}
+	}
+	for i, s := range c.steps {
+		t.Steps[i] = s.forTrace(c.script)
+	}
+	return t
+}
+
+func (s *step) forTrace(script *Script) trace.Step {
+	recorded := trace.Step{
+		Action: s.action, Caption: s.caption, Branch: s.branch, Position: script.place(&Error{}, s.site).Position,
+		Start: trace.Duration(s.start), Duration: trace.Duration(s.duration), Queued: trace.Duration(s.queued),
+		Attempts: s.attempts, Changes: s.changes.forTrace(), Notes: s.notes,
+	}
+	if recorded.IsLog() {
+		var arguments jsontext.Array
+		for _, argument := range s.logged {
+			arguments.Add(argument.orNull())
+		}
+		recorded.Inputs = json.RawMessage(arguments.String())
+	} else {
+		recorded.Inputs, recorded.Outputs = rawObject(s.inputs), rawObject(s.outputs)
+	}
+	return recorded
+}
+
+func rawObject(fields []Field) json.RawMessage { return json.RawMessage(ObjectJSON(fields...).text) }

@@ -1,0 +1,180 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/dop251/goja"
+	"github.com/dop251/goja/parser"
+
+	"example.com/callscript/internal/textfile"
+	"example.com/callscript/trace"
+)
+
+// Contact is what one run starts with.
+type Contact struct {
+	// Vars is an object of at most MaxInputBytes, or undefined for none.
+	Vars JSON
+	// Tables are more variables, whose size the host has limited itself. Vars win.
+	Tables []Field
+	// Trace asks for Outcome.Trace. Without it a run costs less.
+	Trace bool
+}
+
+// Outcome is what came of a run, whether or not it failed.
+type Outcome struct {
+	// Output is what the script returned, not masked. It is null if the run failed.
+	Output JSON
+	// Taken lists the actions that ended, in order.
+	Taken []Taken
+	// Logs holds the console steps, masked.
+	Logs []trace.Step
+	// Trace is the masked record of the run, if the Contact asked for it.
+	Trace *trace.Trace
+}
+
+// Taken is the branch that one action took.
+type Taken struct{ Action, Caption, Branch string }
+
+// maxCallDepth is about what browsers allow, and needs a few megabytes at most.
+const maxCallDepth = 10_000
+
+// Run runs the script for one contact, on the calling goroutine. The Outcome is
+// never nil, and the error is an *Error. Ending ctx ends the run and its action.
+func (s *Script) Run(ctx context.Context, contact Contact) (*Outcome, error) {
+	r := &Runtime{script: s, ctx: ctx, vm: goja.New()}
+	r.recorder.start(s, &contact)
+	r.meter.start(ctx, s.engine, r.vm)
+	output := JSON{"null"}
+	failure := checkVars(contact.Vars)
+	if failure == nil {
+		r.meter.enter()
+		failure = r.guard(func() { r.setUp(&contact) })
+		if failure == nil {
+			failure = r.execute(&output)
+		}
+		r.recordFinalVars(failure != nil)
+		r.meter.finish()
+	}
+	outcome := r.recorder.finish(output, failure)
+	if failure != nil {
+		return outcome, failure
+	}
+	return outcome, nil
+}
+
+func checkVars(vars JSON) *Error {
+	switch {
+	case vars.Kind()&^Object != 0:
+		return &Error{Kind: trace.KindInput, Message: fmt.Sprintf("the variables must be an object, not %s", vars.Kind())}
+	case len(vars.text) > MaxInputBytes:
+		return &Error{Kind: trace.KindInput, Message: "the variables are over the limit of " + textfile.Size(MaxInputBytes)}
+	}
+	return nil
+}
+
+func (r *Runtime) setUp(contact *Contact) {
+	r.checkStopped(nil)
+	r.vm.SetMaxCallStackSize(maxCallDepth)
+	r.vm.SetParserOptions(parser.WithDisableSourceMaps)
+	r.vm.SetPromiseRejectionTracker(r.trackRejection)
+	if contact.Trace {
+		r.recorder.watchClockAndRandom(r.vm)
+	}
+	r.objectPrototype = r.vm.NewObject().Prototype()
+	if r.script.survey.reflective || r.script.survey.names["BigInt"] {
+		r.supportBigInt()
+	}
+	for _, global := range r.script.globals {
+		r.check(r.vm.GlobalObject().Set(global.Name, global.Install(r)))
+	}
+	r.setUpVars(contact)
+}
+
+func (r *Runtime) setUpVars(contact *Contact) {
+	if len(contact.Vars.text) >= bulkBytes || contact.Tables != nil || contact.Trace {
+		defer r.meter.refund(r.meter.beginOwnWork())
+	}
+	vars := contact.Vars
+	if vars.text == "" {
+		vars = emptyObject
+	}
+	r.vars = r.decode(vars).ToObject(r.vm)
+	for _, table := range contact.Tables {
+		switch {
+		case r.Child(r.vars, table.Name) != nil:
+		case r.script.survey.reflective:
+			r.check(r.vars.DefineDataProperty(table.Name, r.decode(table.Value), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE))
+		default:
+			r.buildOnFirstRead(r.vars, table.Name, table.Value.orNull())
+		}
+	}
+	r.check(r.vm.GlobalObject().DefineDataProperty("vars", r.vars, goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_TRUE))
+	r.recordChanges(nil)
+}
+
+// execute runs the script's body, then the promise jobs that it left.
+func (r *Runtime) execute(output *JSON) *Error {
+	var returned goja.Value
+	failure := r.guard(func() {
+		returned = r.call(r.evaluate(r.script.main.program), r.requireIn(r.script.main))
+	})
+	if failure != nil {
+		return failure
+	}
+	return r.guard(func() {
+		if len(r.rejections) > 0 {
+			r.failOnRejection(r.rejections[0])
+		}
+		defer r.meter.refund(r.meter.beginOwnWork())
+		value, err := r.ToJSON(r.settled(returned))
+		if err != nil {
+			r.fail(trace.KindException, nil, "the script's output cannot be JSON: %v", err)
+		}
+		*output = JSON{value.orNull()}
+	})
+}
+
+// settled returns the result of a promise that a script returned.
+func (r *Runtime) settled(value goja.Value) goja.Value {
+	object, ok := value.(*goja.Object)
+	if !ok || object.ExportType() != promiseType {
+		return value
+	}
+	promise, _ := object.Export().(*goja.Promise)
+	switch promise.State() {
+	case goja.PromiseStateRejected:
+		r.failOnRejection(rejection{promise: promise})
+	case goja.PromiseStatePending:
+		r.fail(trace.KindException, nil, "the script returned a promise that never settles")
+	case goja.PromiseStateFulfilled:
+	}
+	return promise.Result()
+}
+
+var promiseType = reflect.TypeFor[*goja.Promise]()
+
+type rejection struct {
+	promise *goja.Promise
+	site    callSite
+}
+
+func (r *Runtime) trackRejection(promise *goja.Promise, operation goja.PromiseRejectionOperation) {
+	if operation == goja.PromiseRejectionReject {
+		r.rejections = append(r.rejections, rejection{promise, r.callSite()})
+	} else {
+		r.rejections = slices.DeleteFunc(r.rejections, func(other rejection) bool { return other.promise == promise })
+	}
+}
+
+func (r *Runtime) failOnRejection(rejected rejection) {
+	// Throwing the reason yields the stack that an Error was made with.
+	thrown := r.vm.Try(func() { panic(rejected.promise.Result()) })
+	site := callSite(thrown.Stack())
+	if len(site) == 0 {
+		site = rejected.site
+	}
+	r.fail(trace.KindException, site, "a promise was rejected and nothing handled it: %s", r.describe(thrown.Value()))
+}

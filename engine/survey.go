@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dop251/goja/ast"
+
+	"example.com/callscript/internal/jsast"
+	"example.com/callscript/internal/jsontext"
+	"example.com/callscript/internal/template"
+)
+
+// survey is what a reading of the source tells about how to run it.
+type survey struct {
+	names    map[string]bool // every identifier, and every string that could be one
+	literals map[string]bool // the string literals that have placeholders
+	requires []requirement
+	// reflective says that the script may reach a global without naming it, or
+	// tell an accessor from a plain property.
+	reflective bool
+}
+
+// requirement is a require of a literal path.
+type requirement struct {
+	path     string
+	offset   int
+	optional bool // it stands in a try block
+}
+
+var reflectiveNames = []string{
+	"globalThis", "eval", "Function", "Reflect", "Proxy", "freeze", "seal", "preventExtensions",
+	"defineProperty", "defineProperties", "getOwnPropertyDescriptor", "getOwnPropertyDescriptors",
+	"__lookupGetter__", "__lookupSetter__",
+}
+
+func newSurvey() *survey { return &survey{names: map[string]bool{}, literals: map[string]bool{}} }
+
+// read surveys a function's body.
+func (s *survey) read(body *ast.BlockStatement) {
+	shadowsRequire := false
+	jsast.Walk(body, func(node ast.Node, parents []ast.Node) {
+		switch node := node.(type) {
+		case *ast.Identifier:
+			s.names[node.Name.String()] = true
+			if node.Name == "require" && !s.readRequire(node, parents) {
+				shadowsRequire = shadowsRequire || declares(parents[len(parents)-1], node)
+				s.reflective = true // it may load code that has not been surveyed
+			}
+		case *ast.NumberLiteral:
+			if strings.HasSuffix(node.Literal, "n") {
+				s.names["BigInt"] = true
+			}
+		default:
+			if text, ok := jsast.StringValue(node); ok {
+				s.names[text] = true
+				noteLiteral(text, s.literals)
+			}
+		}
+	})
+	if shadowsRequire {
+		s.requires = nil
+	}
+	s.reflective = s.reflective || slices.ContainsFunc(reflectiveNames, func(name string) bool { return s.names[name] })
+}
+
+// readRequire notes name if it is the callee of require("literal").
+func (s *survey) readRequire(name *ast.Identifier, parents []ast.Node) bool {
+	call, ok := parents[len(parents)-1].(*ast.CallExpression)
+	if !ok || call.Callee != name || len(call.ArgumentList) != 1 {
+		return false
+	}
+	path, ok := jsast.StringValue(call.ArgumentList[0])
+	if ok {
+		optional := slices.ContainsFunc(parents, func(parent ast.Node) bool { _, ok := parent.(*ast.TryStatement); return ok })
+		s.requires = append(s.requires, requirement{path, int(name.Idx) - 1, optional})
+	}
+	return ok
+}
+
+func declares(parent ast.Node, name *ast.Identifier) bool {
+	switch parent := parent.(type) {
+	case *ast.Binding:
+		return parent.Target == name
+	case *ast.FunctionLiteral:
+		return parent.Name == name
+	}
+	return false
+}
+
+func (s *survey) add(other *survey) {
+	maps.Copy(s.names, other.names)
+	maps.Copy(s.literals, other.literals)
+	s.reflective = s.reflective || other.reflective
+}
+
+func noteLiteral(text string, literals map[string]bool) {
+	if _, ok := template.First(text); ok {
+		literals[text] = true
+	}
+}
+
+func noteLiterals(value JSON, literals map[string]bool) {
+	eachString(value, func(text string) { noteLiteral(text, literals) })
+}
+
+func eachString(value JSON, visit func(string)) {
+	for i := 0; i < len(value.text); i++ {
+		if value.text[i] == '"' {
+			end := jsontext.StringEnd(value.text, i)
+			visit(jsontext.Plain(value.text[i:end]))
+			i = end - 1
+		}
+	}
+}

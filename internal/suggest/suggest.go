@@ -1,0 +1,43 @@
+// Package suggest finds the name that a misspelt one was meant to be.
+package suggest
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Nearest returns the known name closest to name, or "" if none is close.
+func Nearest(name string, known []string) string {
+	const longestName = 100
+	if len(name) > longestName {
+		return ""
+	}
+	name = strings.ToLower(name)
+	nearest, shortest := "", max(len(name)/3, 2)+1
+	for _, candidate := range known {
+		lower := strings.ToLower(candidate)
+		distance := levenshtein.ComputeDistance(name, lower)
+		if len(name) >= 4 && strings.Contains(lower, name) {
+			distance = min(distance, 2) // a shortened name: timeout for timeOutInMilliSeconds
+		}
+		if distance < shortest && distance < len(name) {
+			nearest, shortest = candidate, distance
+		}
+	}
+	return nearest
+}
+
+// Hint completes a message about an unknown name: it offers the nearest known
+// name, else lists them.
+func Hint(name string, known []string) string {
+	const mostListed = 20
+	if nearest := Nearest(name, known); nearest != "" {
+		return fmt.Sprintf("; did you mean %q?", nearest)
+	}
+	if len(known) == 0 || len(known) > mostListed {
+		return ""
+	}
+	return "; the choices are " + strings.Join(known, ", ")
+}

@@ -1,0 +1,236 @@
+package trace
+
+import (
+	"encoding/base64"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+
+	"example.com/callscript/internal/jsontext"
+	"example.com/callscript/internal/template"
+)
+
+// LearnSecret makes value a secret, also in its percent-encoded and
+// JSON-escaped forms.
+func (m *Masker) LearnSecret(value string) {
+	value = strings.TrimSpace(value)
+	if value == "" || m.secrets[value] == value {
+		return
+	}
+	encoded := template.Escape(value)
+	forms := []string{value, encoded, url.QueryEscape(value), jsontext.Escape(value), asURIComponent.Replace(encoded)}
+	for _, form := range forms {
+		if _, known := m.secrets[form]; known && form != value {
+			continue
+		}
+		m.secrets[form] = value
+		if utf8.RuneCountInString(value) < shortSecret {
+			m.shortLengths = withLength(m.shortLengths, len(form))
+		} else {
+			m.lengths[form[:shortSecret]] = withLength(m.lengths[form[:shortSecret]], len(form))
+		}
+	}
+}
+
+// asURIComponent undoes the escapes that encodeURIComponent does not make.
+var asURIComponent = strings.NewReplacer("%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*")
+
+func withLength(sorted []int, length int) []int {
+	i, found := slices.BinarySearch(sorted, length)
+	if found {
+		return sorted
+	}
+	return slices.Insert(sorted, i, length)
+}
+
+// LearnJSON finds the secrets in a JSON value that goes by name, which may be empty.
+func (m *Masker) LearnJSON(name, value string) {
+	m.learnValue(m.secretName(name, ""), gjson.Parse(value))
+}
+
+// secretName returns name if it says secret, else inherited.
+func (m *Masker) secretName(name, inherited string) string {
+	secret, known := m.verdicts[name]
+	if !known {
+		secret = m.rule.matches(name)
+		m.verdicts[name] = secret
+	}
+	if secret {
+		return name
+	}
+	return inherited
+}
+
+func (m *Masker) learnValue(secretName string, value gjson.Result) {
+	switch {
+	case value.Type == gjson.JSON:
+		for key, child := range value.ForEach {
+			m.learnValue(m.secretName(key.Str, secretName), child)
+		}
+	case value.Type == gjson.String && secretName != "":
+		m.learnCredential(secretName, value.Str)
+	case value.Type == gjson.String:
+		m.LearnText(value.Str)
+	case value.Type == gjson.Number && secretName != "":
+		m.LearnSecret(value.Raw)
+	}
+}
+
+// learnCredential learns a value that has a secret name, and the parts of it
+// that may turn up alone.
+func (m *Masker) learnCredential(name, value string) {
+	scheme, credential, _ := strings.Cut(strings.TrimSpace(value), " ")
+	switch strings.ToLower(scheme) {
+	case "basic":
+		if pair, err := base64.StdEncoding.DecodeString(credential); err == nil {
+			m.learnLogin(string(pair))
+		}
+		fallthrough
+	case "bearer", "token": // a scheme's name is no secret, even as a token_type
+		m.LearnSecret(credential)
+		return
+	}
+	m.LearnSecret(value)
+	switch lower := strings.ToLower(name); {
+	case strings.Contains(lower, "authorization"):
+		m.learnLongPart(credential)
+	case strings.Contains(lower, "cookie"):
+		for pair := range strings.SplitSeq(value, ";") {
+			_, cookie, _ := strings.Cut(pair, "=")
+			m.learnLongPart(strings.Trim(cookie, `"`))
+			if lower == "set-cookie" {
+				break // attributes follow
+			}
+		}
+	}
+}
+
+func (m *Masker) learnLongPart(part string) {
+	if len(part) >= shortSecret {
+		m.LearnSecret(part)
+	}
+}
+
+// learnLogin learns the password of "user:password", or a user that is an API key.
+func (m *Masker) learnLogin(pair string) {
+	user, password, _ := strings.Cut(pair, ":")
+	if password == "" {
+		m.learnLongPart(user)
+	}
+	m.LearnSecret(password)
+}
+
+// LearnText finds the secrets in text: JSON, a URL, a form, header lines, or
+// name=value and "name": "value" anywhere in it.
+func (m *Masker) LearnText(text string) {
+	if isJSONText(text) {
+		m.LearnJSON("", text)
+		return
+	}
+	for i := 0; i < len(text); i++ {
+		switch {
+		case text[i] != ':' && text[i] != '=':
+		case strings.HasPrefix(text[i:], "://"):
+			authority := upTo(text[i+3:], "/?# \n")
+			if at := strings.LastIndexByte(authority, '@'); at >= 0 {
+				if _, password, ok := strings.Cut(authority[:at], ":"); ok {
+					m.learnEncoded("", password, url.PathUnescape)
+				}
+			}
+		default:
+			i += m.learnPair(text[:i], text[i], text[i+1:])
+		}
+	}
+}
+
+// learnPair looks at the name before a separator and, if it says secret,
+// learns the value after it. It returns the bytes of after that it has read.
+func (m *Masker) learnPair(before string, separator byte, after string) int {
+	beforeQuote := strings.TrimRight(before, ` "'`)
+	beforeName := strings.TrimRightFunc(beforeQuote, func(r rune) bool { return isWordRune(r) || strings.ContainsRune("_-.%[]", r) })
+	name, err := url.QueryUnescape(beforeQuote[len(beforeName):])
+	if err != nil || name == "" {
+		return 0
+	}
+	value := strings.TrimLeft(after, " ")
+	if m.secretName(name, "") == "" {
+		// An object in a query or form is JSON text, percent-encoded.
+		if separator == '=' && (strings.HasPrefix(after, "%7B") || strings.HasPrefix(after, "%5B")) {
+			value = upTo(after, "&# \n")
+			decoded, _ := url.QueryUnescape(value)
+			m.LearnText(decoded)
+			return len(value)
+		}
+		return 0
+	}
+	skipped, unescape := len(after)-len(value), func(text string) (string, error) { return text, nil }
+	lineStart := strings.TrimRight(beforeName, " \t")
+	switch {
+	case strings.HasPrefix(value, `"`) || strings.HasPrefix(value, "'"):
+		value = strings.TrimSuffix(value[1:jsontext.StringEnd(value, 0)], value[:1])
+	case separator == '=':
+		value, unescape = upTo(value, "&#\"' \t\r\n"), url.QueryUnescape
+	case strings.ContainsAny(before[len(beforeQuote):], `"'`):
+		value = upTo(value, ",} \t\r\n")
+	case lineStart == "" || strings.HasSuffix(lineStart, "\n"):
+		value = upTo(value, "\r\n")
+	default:
+		return 0 // prose, such as "invalid token: expired"
+	}
+	m.learnEncoded(name, value, unescape)
+	return skipped + len(value)
+}
+
+// learnEncoded learns a value found inside text, as written and as meant.
+func (m *Masker) learnEncoded(name, value string, unescape func(string) (string, error)) {
+	if p, ok := template.First(value); ok && strings.HasSuffix(value, p.Source) {
+		m.LearnSecret(p.Fallback)
+		return // it stands for the secret, which the filled request shows
+	}
+	if decoded, err := unescape(value); err == nil {
+		m.learnCredential(name, decoded)
+	}
+	if _, known := m.secrets[value]; !known {
+		m.learnCredential(name, value)
+	}
+}
+
+// LearnSource finds the secrets that a line of a script spells out: strings
+// assigned to a name that says secret.
+func (m *Masker) LearnSource(line string) {
+	for i := range len(line) {
+		if value := strings.TrimLeft(line[i+1:], " "); (line[i] == ':' || line[i] == '=') && value != "" && (value[0] == '"' || value[0] == '\'') {
+			m.learnPair(line[:i], line[i], value)
+		}
+		if line[i] == '"' || line[i] == '\'' {
+			m.LearnText(upTo(line[i+1:], line[i:i+1]))
+		}
+	}
+}
+
+// LearnAttempt finds the secrets in a request.
+func (m *Masker) LearnAttempt(attempt *Attempt) {
+	for _, text := range append([]string{attempt.URL, attempt.Body}, attempt.Redirects...) {
+		m.LearnText(text)
+	}
+	for name, values := range attempt.Headers {
+		for _, value := range values {
+			m.LearnJSON(name, jsontext.Quote(value))
+		}
+	}
+}
+
+func upTo(text, stops string) string {
+	if i := strings.IndexAny(text, stops); i >= 0 {
+		return text[:i]
+	}
+	return text
+}
+
+func isJSONText(text string) bool {
+	text = strings.TrimLeft(text, " \t\r\n")
+	return text != "" && (text[0] == '{' || text[0] == '[') && jsontext.Depth(text) <= jsontext.MaxDepth && gjson.Valid(text)
+}

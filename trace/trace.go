@@ -1,0 +1,139 @@
+// Package trace is the record of one run of a script: what it holds, how
+// secrets are masked in it, and its text and JSON forms.
+package trace
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/callscript/internal/jsontext"
+	"example.com/callscript/internal/printable"
+)
+
+// Version is the version of the JSON form.
+const Version = 1
+
+// Trace is the record of one run.
+type Trace struct {
+	Version    int             `json:"version"`
+	ID         string          `json:"id"`
+	Row        int             `json:"row,omitempty"` // in a batch
+	Script     string          `json:"script"`
+	ScriptHash string          `json:"scriptHash"`
+	StartedAt  time.Time       `json:"startedAt"`
+	Duration   Duration        `json:"durationMs"`
+	Vars       json.RawMessage `json:"vars"` // as the run began
+	Steps      []Step          `json:"steps"`
+	Changes                    // after the last action
+	Output     json.RawMessage `json:"output"`
+	Error      *Error          `json:"error"`
+	Replay     Replay          `json:"replay"`
+	// Truncated says that the run outgrew the trace's cap: some values stand
+	// as "[N bytes not recorded]", or later console steps are missing.
+	Truncated bool `json:"truncated,omitempty"`
+}
+
+// Step is one action, or one call of console.log, .warn or .error.
+type Step struct {
+	Action  string `json:"action"`
+	Caption string `json:"caption"`
+	Position
+	Start    Duration `json:"startMs"` // since the run began
+	Duration Duration `json:"durationMs"`
+	Queued   Duration `json:"queuedMs"`
+	// Inputs is an action's object of properties, or a console step's array of arguments.
+	Inputs   json.RawMessage `json:"inputs"`
+	Branch   string          `json:"branch"`
+	Outputs  json.RawMessage `json:"outputs,omitempty"`
+	Attempts []Attempt       `json:"attempts"`
+	Changes                  // since the action before, by the script or by this action
+	Notes    []string        `json:"notes,omitempty"`
+}
+
+// IsLog reports whether the step is a console call and not an action.
+func (s *Step) IsLog() bool { return strings.HasPrefix(s.Action, "console.") }
+
+// Message is a console step's arguments, joined by spaces.
+func (s *Step) Message() string {
+	var words []string
+	for argument := range jsontext.Items(string(s.Inputs)) {
+		words = append(words, jsontext.Plain(argument))
+	}
+	return strings.Join(words, " ")
+}
+
+// Changes tells which variables were set or deleted.
+type Changes struct {
+	VarsChanged json.RawMessage `json:"varsChanged,omitempty"`
+	VarsRemoved []string        `json:"varsRemoved,omitempty"`
+}
+
+// Attempt is one try of a request, as it was sent.
+type Attempt struct {
+	Method    string              `json:"method"`
+	URL       string              `json:"url"`
+	Headers   map[string][]string `json:"headers"`
+	Body      string              `json:"body,omitempty"`
+	Redirects []string            `json:"redirects,omitempty"` // the URLs that it was led on to
+	Status    int                 `json:"status,omitempty"`
+	Error     string              `json:"error,omitempty"`
+	Start     Duration            `json:"startMs"` // since the step began
+	Duration  Duration            `json:"durationMs"`
+}
+
+// Position is a place in a script. Lines and columns count from 1, columns in
+// characters; the zero Line means that no place is known.
+type Position struct {
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
+}
+
+func (p Position) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
+}
+
+// Replay is what a script learned from outside, besides variables and results.
+type Replay struct {
+	// Clock holds the times that the script read, as pairs of Unix
+	// milliseconds and how many times in a row it read that value.
+	Clock [][2]int64 `json:"clock"`
+	// RandomSeed seeds the PCG generator behind Math.random, as both its words.
+	RandomSeed uint64   `json:"randomSeed,string"`
+	UUIDs      []string `json:"uuids"`
+}
+
+// Duration is written in JSON as milliseconds, to the microsecond.
+type Duration time.Duration
+
+// MarshalJSON implements json.Marshaler.
+func (d Duration) MarshalJSON() ([]byte, error) {
+	return strconv.AppendFloat(nil, float64(time.Duration(d).Microseconds())/1000, 'f', -1, 64), nil
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (d *Duration) UnmarshalJSON(text []byte) error {
+	milliseconds, err := strconv.ParseFloat(string(text), 64)
+	*d = Duration(math.Round(milliseconds*1000)) * Duration(time.Microsecond)
+	return err
+}
+
+// WriteJSON writes the trace as one line of JSON.
+func (t *Trace) WriteJSON(w io.Writer) error {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(t); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, printable.Line(strings.TrimSuffix(text.String(), "\n"))+"\n")
+	return err
+}
