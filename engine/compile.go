@@ -124,6 +124,13 @@ func (s *Script) loadRequired() ([]*module, *Error) {
 // Name is the script's name in errors and traces.
 func (s *Script) Name() string { return s.main.name }
 
+// Gives reports whether the source gives a property of this name, in any case,
+// this text: as a literal, or computed in a script that spells the text out.
+func (s *Script) Gives(property, text string) bool {
+	property = strings.ToLower(property)
+	return s.survey.given[[2]string{property, text}] || s.survey.computed[property] && s.survey.names[text]
+}
+
 // load returns the compiled file that require(request) means in from. Each file
 // is read once, so every run of the Script sees the same one.
 func (s *Script) load(from *module, request string) (*module, error) {

@@ -110,6 +110,9 @@ func New(config Config) (*Engine, error) {
 	return e, nil
 }
 
+// Actions returns the declarations that the engine was given.
+func (e *Engine) Actions() []Action { return slices.Clone(e.config.Actions) }
+
 func (e *Engine) globalNames() []string { return slices.Sorted(maps.Keys(e.globals)) }
 
 // NewMasker returns a masker that knows the configured names and secrets.

@@ -70,7 +70,7 @@ func (c *recorder) action(v *invocation, outputs []Field) *step {
 	}
 	c.steps = append(c.steps, s)
 	if s.branch != "" {
-		c.taken = append(c.taken, Taken{s.action, s.caption, s.branch})
+		c.taken = append(c.taken, Taken{s.action, v.label, s.branch})
 	}
 	return s
 }

@@ -35,7 +35,8 @@ type Outcome struct {
 	Trace *trace.Trace
 }
 
-// Taken is the branch that one action took.
+// Taken is the branch that one action took. So that it can be counted and shown
+// unmasked, Caption is as the author wrote it; a computed one gives the action's name.
 type Taken struct{ Action, Caption, Branch string }
 
 // maxCallDepth is about what browsers allow, and needs a few megabytes at most.

@@ -14,8 +14,10 @@ import (
 
 // survey is what a reading of the source tells about how to run it.
 type survey struct {
-	names    map[string]bool // every identifier, and every string that could be one
-	literals map[string]bool // the string literals that have placeholders
+	names    map[string]bool    // every identifier and string literal
+	literals map[string]bool    // the string literals that have placeholders
+	given    map[[2]string]bool // lower-case property names, each with a literal value
+	computed map[string]bool    // lower-case property names that are given anything else
 	requires []requirement
 	// reflective says that the script may reach a global without naming it, or
 	// tell an accessor from a plain property.
@@ -35,7 +37,9 @@ var reflectiveNames = []string{
 	"__lookupGetter__", "__lookupSetter__",
 }
 
-func newSurvey() *survey { return &survey{names: map[string]bool{}, literals: map[string]bool{}} }
+func newSurvey() *survey {
+	return &survey{names: map[string]bool{}, literals: map[string]bool{}, given: map[[2]string]bool{}, computed: map[string]bool{}}
+}
 
 // read surveys a function's body.
 func (s *survey) read(body *ast.BlockStatement) {
@@ -47,6 +51,15 @@ func (s *survey) read(body *ast.BlockStatement) {
 			if node.Name == "require" && !s.readRequire(node, parents) {
 				shadowsRequire = shadowsRequire || declares(parents[len(parents)-1], node)
 				s.reflective = true // it may load code that has not been surveyed
+			}
+		case *ast.PropertyShort:
+			s.readProperty(node.Name.Name.String(), nil)
+		case *ast.PropertyKeyed:
+			name, _ := jsast.StringValue(node.Key)
+			s.readProperty(name, node.Value)
+		case *ast.AssignExpression:
+			if member, ok := node.Left.(*ast.DotExpression); ok {
+				s.readProperty(member.Identifier.Name.String(), node.Right)
 			}
 		case *ast.NumberLiteral:
 			if strings.HasSuffix(node.Literal, "n") {
@@ -63,6 +76,14 @@ func (s *survey) read(body *ast.BlockStatement) {
 		s.requires = nil
 	}
 	s.reflective = s.reflective || slices.ContainsFunc(reflectiveNames, func(name string) bool { return s.names[name] })
+}
+
+func (s *survey) readProperty(name string, value ast.Node) {
+	if text, ok := jsast.StringValue(value); ok {
+		s.given[[2]string{strings.ToLower(name), text}] = true
+	} else {
+		s.computed[strings.ToLower(name)] = true
+	}
 }
 
 // readRequire notes name if it is the callee of require("literal").
@@ -92,6 +113,8 @@ func declares(parent ast.Node, name *ast.Identifier) bool {
 func (s *survey) add(other *survey) {
 	maps.Copy(s.names, other.names)
 	maps.Copy(s.literals, other.literals)
+	maps.Copy(s.given, other.given)
+	maps.Copy(s.computed, other.computed)
 	s.reflective = s.reflective || other.reflective
 }
 

@@ -1,0 +1,159 @@
+package externalapi
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+
+	"example.com/callscript/engine"
+	"example.com/callscript/internal/jsontext"
+)
+
+const (
+	maxDepth      = 10
+	maxNameLength = 255
+	maxDuplicates = 150
+)
+
+// shape says where a reply's rows are, and which columns they have. The errors
+// here complete a sentence that starts "the sample" or "the reply".
+type shape struct {
+	flatten bool
+	path    []string // to the array of rows
+	columns []string
+}
+
+func checkDepth(value engine.JSON) error {
+	if depth := jsontext.Depth(value.String()); depth > maxDepth {
+		return fmt.Errorf("nests %d levels deep, and the limit is %d", depth, maxDepth)
+	}
+	return nil
+}
+
+func shapeOf(sample engine.JSON, flatten bool) (*shape, error) {
+	if err := checkDepth(sample); err != nil {
+		return nil, err
+	}
+	s := &shape{flatten: flatten}
+	columns := columnList{known: map[string]bool{}, properties: map[string]bool{}}
+	root := gjson.Parse(sample.String())
+	if flatten {
+		if root.Type != gjson.JSON {
+			return nil, fmt.Errorf("is %s, and flatten needs an object or an array", sample.Kind())
+		}
+		eachLeaf("", root, columns.add)
+	} else {
+		rows, found := firstArray(root, &s.path)
+		if !found {
+			return nil, errors.New("has no array of rows; to read one object as a row, use flatten: true")
+		}
+		first := rows.Get("0")
+		if first.Exists() && !first.IsObject() {
+			return nil, errors.New("has an array whose first element is not an object, so it shows no columns")
+		}
+		for name, cell := range first.ForEach {
+			if cell.Type != gjson.JSON && !columns.add(name.Str, name, cell) {
+				break
+			}
+		}
+	}
+	s.columns = columns.names
+	return s, columns.err
+}
+
+func firstArray(value gjson.Result, path *[]string) (gjson.Result, bool) {
+	if !value.IsObject() {
+		return value, value.IsArray()
+	}
+	for name, member := range value.ForEach {
+		if array, found := firstArray(member, path); found {
+			*path = slices.Insert(*path, 0, name.Str)
+			return array, true
+		}
+	}
+	return gjson.Result{}, false
+}
+
+// eachLeaf visits the scalars under value, with their dotted paths, until visit returns false.
+func eachLeaf(prefix string, value gjson.Result, visit func(path string, key, leaf gjson.Result) bool) bool {
+	for key, child := range value.ForEach {
+		path := prefix + key.Str
+		if key.Type == gjson.Number {
+			path = prefix + strconv.Itoa(int(key.Num))
+		}
+		if child.Type == gjson.JSON && !eachLeaf(path+".", child, visit) || child.Type != gjson.JSON && !visit(path, key, child) {
+			return false
+		}
+	}
+	return true
+}
+
+// columnList collects columns under the guardrails.
+type columnList struct {
+	names      []string
+	known      map[string]bool
+	properties map[string]bool
+	duplicates int
+	err        error
+}
+
+func (c *columnList) add(name string, key, _ gjson.Result) bool {
+	if key.Type == gjson.String {
+		if c.properties[key.Str] {
+			c.duplicates++
+		}
+		c.properties[key.Str] = true
+	}
+	switch {
+	case utf8.RuneCountInString(name) > maxNameLength:
+		c.err = fmt.Errorf("has a column name of %d characters, %.40q…, and the limit is %d", utf8.RuneCountInString(name), name, maxNameLength)
+	case c.duplicates > maxDuplicates:
+		c.err = fmt.Errorf("has more than %d duplicate property names among its columns, such as %q", maxDuplicates, key.Str)
+	case !c.known[name]:
+		c.names, c.known[name] = append(c.names, name), true
+	}
+	return c.err == nil
+}
+
+// rows returns a reply's rows as JSON objects, or as what stands in their place.
+func (s *shape) rows(reply engine.JSON) ([]string, error) {
+	if reply.Kind()&(engine.Object|engine.Array) == 0 {
+		return nil, errors.New("holds no object or array")
+	}
+	if s.flatten {
+		return s.flatRow(reply)
+	}
+	array := reply.String()
+	for _, name := range s.path {
+		array, _ = jsontext.Child(array, name)
+	}
+	if !strings.HasPrefix(array, "[") {
+		return nil, fmt.Errorf("has no array at %q, where the sample has its rows", strings.Join(s.path, "."))
+	}
+	return slices.Collect(jsontext.Items(array)), nil
+}
+
+func (s *shape) flatRow(reply engine.JSON) ([]string, error) {
+	taken := make(map[string]bool, len(s.columns))
+	for _, name := range s.columns {
+		taken[name] = false
+	}
+	var row jsontext.Object
+	var err error
+	eachLeaf("", gjson.Parse(reply.String()), func(path string, _, leaf gjson.Result) bool {
+		already, wanted := taken[path]
+		if already {
+			err = fmt.Errorf("has two values for the column %q", path)
+		} else if wanted {
+			taken[path] = true
+			row.Add(path, leaf.Raw)
+		}
+		return err == nil
+	})
+	return []string{row.String()}, err
+}

@@ -1,0 +1,90 @@
+package httpcall
+
+import (
+	"bytes"
+	"compress/gzip"
+	"compress/zlib"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"strings"
+	"sync"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+var errTooLarge = errors.New("the body is too large")
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// readBody returns a reply's body as text, reading no further than limit bytes
+// after decompression. A body that arrived but is of no use is unreadable; err
+// is a failure of the connection.
+func readBody(response *http.Response, limit int) (text string, unreadable, err error) {
+	wire := &watchedReader{Reader: response.Body}
+	buffer, _ := buffers.Get().(*bytes.Buffer)
+	defer func() {
+		if buffer.Reset(); buffer.Cap() <= 128<<10 {
+			buffers.Put(buffer)
+		}
+	}()
+	body, unreadable := decompress(wire, response.Header.Get("Content-Encoding"))
+	switch {
+	case unreadable != nil:
+	case body == io.Reader(wire) && response.ContentLength > int64(limit):
+		unreadable = errTooLarge
+	default:
+		_, unreadable = buffer.ReadFrom(io.LimitReader(body, int64(limit)+1))
+	}
+	switch {
+	case wire.err != nil:
+		return "", nil, wire.err
+	case errors.Is(unreadable, io.EOF): // a Content-Encoding on an empty body
+		return "", nil, nil
+	case unreadable != nil:
+		return "", unreadable, nil
+	case buffer.Len() > limit:
+		return "", errTooLarge, nil
+	}
+	decoded, _, unreadable := transform.Bytes(unicode.BOMOverride(charsetOf(response.Header).NewDecoder()), buffer.Bytes())
+	return string(decoded), unreadable, nil
+}
+
+func decompress(body io.Reader, contentEncoding string) (io.Reader, error) {
+	switch strings.ToLower(contentEncoding) {
+	case "gzip", "x-gzip":
+		return gzip.NewReader(body)
+	case "deflate":
+		return zlib.NewReader(body)
+	case "br", "zstd", "compress":
+		return nil, fmt.Errorf("it is compressed with %s; leave Accept-Encoding out, or ask for gzip", contentEncoding)
+	}
+	return body, nil
+}
+
+func charsetOf(header http.Header) encoding.Encoding {
+	_, parameters, _ := mime.ParseMediaType(header.Get("Content-Type"))
+	if declared, err := htmlindex.Get(parameters["charset"]); err == nil {
+		return declared
+	}
+	return unicode.UTF8
+}
+
+// watchedReader tells the connection's errors from those of a decompressor above it.
+type watchedReader struct {
+	io.Reader
+	err error
+}
+
+func (r *watchedReader) Read(into []byte) (int, error) {
+	n, err := r.Reader.Read(into)
+	if err != nil && !errors.Is(err, io.EOF) {
+		r.err = err
+	}
+	return n, err
+}

@@ -1,0 +1,210 @@
+package httpcall
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"golang.org/x/time/rate"
+
+	"example.com/callscript/engine"
+	"example.com/callscript/internal/template"
+)
+
+// Endpoint is an API that the operator has named. Scripts reach what lies under
+// its URL with its credentials, which they cannot read or send anywhere else.
+type Endpoint struct {
+	URL           string
+	Headers       map[string]string // a script's own headers override these
+	SecretHeaders map[string]string // and these override a script's
+
+	// At most one of these three.
+	Basic  *url.Userinfo
+	Bearer string
+	OAuth2 *OAuth2
+
+	TLS           *tls.Config // for private CAs and client certificates
+	MaxConcurrent int         // 0 for no limit
+	PerSecond     float64     // 0 for no limit
+}
+
+// Secrets lists the values that must never be shown.
+func (e *Endpoint) Secrets() []string {
+	secrets := []string{e.Bearer}
+	for _, value := range e.SecretHeaders {
+		secrets = append(secrets, value)
+		if _, credential, _ := strings.Cut(value, " "); len(credential) > len(value)/2 {
+			secrets = append(secrets, credential) // after a scheme, as in "Token abc123"
+		}
+	}
+	if login := e.login(); login != nil {
+		password, _ := login.Password()
+		secrets = append(secrets, password, strings.TrimPrefix(basicAuthorization(login), "Basic "))
+	}
+	if e.OAuth2 != nil {
+		secrets = append(secrets, e.OAuth2.ClientSecret)
+	}
+	return secrets
+}
+
+// login is the Basic login, which the URL may hold too.
+func (e *Endpoint) login() *url.Userinfo {
+	if base, err := ParseAddress(e.URL); err == nil && e.Basic == nil {
+		return base.User
+	}
+	return e.Basic
+}
+
+// Check reports why New would refuse the endpoint, or nil.
+func (e *Endpoint) Check() error {
+	base, err := ParseAddress(e.URL)
+	if err != nil {
+		return fmt.Errorf("url: %w", err)
+	}
+	if climbs(base.EscapedPath()) {
+		return errors.New(`url: the path may not hold ".."`)
+	}
+	if _, isTemplate := template.First(e.URL); isTemplate {
+		return errors.New("url: it takes no placeholders; put them in the script's address")
+	}
+	if e.login() != nil && (e.Bearer != "" || e.OAuth2 != nil) || e.Bearer != "" && e.OAuth2 != nil {
+		return errors.New("auth: give only one of basic, bearer and oauth2")
+	}
+	if e.OAuth2 != nil {
+		if _, err := ParseAddress(e.OAuth2.TokenURL); err != nil {
+			return fmt.Errorf("auth.oauth2.tokenUrl: %w", err)
+		}
+	}
+	err = CheckHeader("Authorization", e.Bearer)
+	for _, headers := range []map[string]string{e.Headers, e.SecretHeaders} {
+		for name, value := range headers {
+			err = errors.Join(err, CheckHeader(name, value))
+		}
+	}
+	return err
+}
+
+// endpoint is an Endpoint in use.
+type endpoint struct {
+	name     string
+	unusable error // if set, so is nothing below
+
+	base        *url.URL
+	headers     http.Header
+	credentials http.Header
+	secrets     []string
+	tokens      *tokenSource
+	pools       *pools
+	queue       *queue
+	// schedule gives each request its turn; spacing keeps them apart again after the unit's queue.
+	schedule, spacing *rate.Limiter
+}
+
+func newEndpoint(c *Client, name string, setting engine.Setting[Endpoint]) (*endpoint, error) {
+	if setting.Err != nil {
+		return &endpoint{name: name, unusable: setting.Err}, nil
+	}
+	declared := &setting.Value
+	if err := declared.Check(); err != nil {
+		return nil, err
+	}
+	e := &endpoint{
+		name: name, headers: toHeader(declared.Headers), credentials: toHeader(declared.SecretHeaders),
+		secrets: declared.Secrets(), pools: newPools(c.addresses, declared.TLS, true),
+	}
+	e.base, _ = ParseAddress(declared.URL)
+	e.base.User = nil
+	switch {
+	case declared.login() != nil:
+		e.credentials.Set("Authorization", basicAuthorization(declared.login()))
+	case declared.Bearer != "":
+		e.credentials.Set("Authorization", "Bearer "+declared.Bearer)
+	case declared.OAuth2 != nil:
+		e.tokens = newTokenSource(c, e, declared.OAuth2)
+	}
+	if declared.MaxConcurrent > 0 {
+		e.queue = newQueue(declared.MaxConcurrent, c.limits.MaxQueued)
+	}
+	if declared.PerSecond > 0 {
+		e.schedule = rate.NewLimiter(rate.Limit(declared.PerSecond), 1)
+		e.spacing = rate.NewLimiter(rate.Limit(declared.PerSecond), 1)
+	}
+	return e, nil
+}
+
+func toHeader(values map[string]string) http.Header {
+	header := http.Header{}
+	for name, value := range values {
+		header.Set(name, value)
+	}
+	return header
+}
+
+func (e *endpoint) close() {
+	if e.tokens != nil {
+		e.tokens.close()
+	}
+	if e.pools != nil {
+		e.pools.closeIdle()
+	}
+}
+
+// resolve returns the URL for a path and query, or for a full URL under the endpoint's.
+func (e *endpoint) resolve(address string) (*url.URL, error) {
+	address = strings.TrimSpace(address)
+	if strings.HasPrefix(address, "//") {
+		return nil, fmt.Errorf("under endpoint %q the address must be a path or a full URL, and may not start with //", e.name)
+	}
+	isFull := template.Origin(address) != ""
+	if !isFull {
+		path := e.base.EscapedPath()
+		if address != "" && address[0] != '?' && address[0] != '#' {
+			path, address = strings.TrimSuffix(path, "/")+"/", strings.TrimPrefix(address, "/")
+		}
+		address = e.base.Scheme + "://" + e.base.Host + path + address
+	}
+	target, err := ParseAddress(address)
+	switch {
+	case err != nil:
+		return nil, err
+	case climbs(target.EscapedPath()):
+		return nil, fmt.Errorf(`under endpoint %q the path may not hold "..", even encoded`, e.name)
+	case !e.covers(target):
+		return nil, fmt.Errorf("the address does not lie under the URL of endpoint %q, whose credentials go nowhere else", e.name)
+	case !isFull:
+		target.RawQuery = joinQueries(e.base.RawQuery, target.RawQuery)
+	}
+	return target, nil
+}
+
+func (e *endpoint) covers(target *url.URL) bool {
+	return target.User == nil && originOf(target) == originOf(e.base) && e.coversPath(target)
+}
+
+func (e *endpoint) coversPath(target *url.URL) bool {
+	path := target.EscapedPath()
+	rest, under := strings.CutPrefix(path, strings.TrimSuffix(e.base.EscapedPath(), "/"))
+	return under && (rest == "" || rest[0] == '/') && !climbs(path)
+}
+
+// climbs reports whether some server could read a segment of path as "..":
+// after decoding it more than once, taking \ for /, or dropping ;parameters.
+func climbs(path string) bool {
+	const mostDecodings = 4
+	for range mostDecodings {
+		for segment := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' || r == '\\' }) {
+			if rest, found := strings.CutPrefix(segment, ".."); found && (rest == "" || rest[0] <= ' ' || strings.IndexByte(";?#", rest[0]) >= 0) {
+				return true
+			}
+		}
+		decoded, _ := url.PathUnescape(escapeIllegal(path))
+		if decoded == path {
+			return false
+		}
+		path = decoded
+	}
+	return true
+}

@@ -1,0 +1,102 @@
+package httpcall
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/callscript/engine"
+	"example.com/callscript/internal/jsontext"
+	"example.com/callscript/trace"
+)
+
+// The codes of an Outcome that is not a success.
+const (
+	CodeHTTPError      = "http_error"         // a status other than 2xx
+	CodeTimeout        = "timeout"            // with a request under way
+	CodeNetwork        = "network"            // DNS, connection, TLS, or a reply cut short
+	CodeNotJSON        = "not_json"           // a 2xx whose body cannot be read
+	CodeTooLarge       = "response_too_large" // a 2xx whose body is over the cap
+	CodeAddressRefused = "address_refused"
+	CodeAuthFailed     = "auth_failed" // no OAuth token could be had
+	CodeQueueFull      = "queue_full"
+	CodeQueueTimeout   = "queue_timeout"
+	CodeBreakerOpen    = "breaker_open"
+	CodeRateLimited    = "rate_limited"
+	CodeCancelled      = "cancelled" // the caller's context ended
+)
+
+// Outcome is what came of a request, after all its attempts.
+type Outcome struct {
+	Code    string // "" for a success
+	Message string // names the cause; never holds a path, query or credential
+	// MayHaveSucceeded says that on some attempt the server may have acted.
+	MayHaveSucceeded bool
+	Reply            // of the last attempt; Status is 0 if none came
+
+	Queued   time.Duration
+	Attempts []trace.Attempt
+	Secrets  []string // the endpoint's credentials
+	// Abort is a fault in the set-up that should end the run; see engine.Abort.
+	Abort error
+}
+
+// Reply is a server's answer.
+type Reply struct {
+	Status     int
+	StatusText string
+	Header     http.Header
+	Body       string      // decompressed, in UTF-8; empty if it could not be read whole
+	JSON       engine.JSON // Body, if that is JSON
+}
+
+// Outputs declares the fields that Outcome.Result fills.
+func Outputs() []engine.Output {
+	return []engine.Output{
+		{Name: "statusCode", Doc: "The reply's HTTP status; undefined if none came.", Kinds: engine.Number},
+		{Name: "resultSet", Doc: "The parsed body, on an error status too; null if there is no JSON body.", Kinds: engine.Any, Default: engine.MustJSON("null")},
+		{Name: "responseHeaders", Doc: "By lower-case name. set-cookie is an array.", Kinds: engine.Object, Default: engine.MustJSON("{}")},
+	}
+}
+
+// Result is what a Call returns for the outcome, given the branch that it means.
+func (o *Outcome) Result(branch string) (engine.Result, error) {
+	result := engine.Result{Branch: branch, Queued: o.Queued, Attempts: o.Attempts, Secrets: o.Secrets}
+	if o.Abort != nil || o.Code == CodeCancelled {
+		result.Branch = ""
+		return result, engine.Abort(cmp.Or(o.Abort, context.Canceled))
+	}
+	var status engine.JSON
+	if o.Status != 0 {
+		status = engine.MustJSON(strconv.Itoa(o.Status))
+		result.Outputs = []engine.Field{{Name: "statusCode", Value: status}, {Name: "resultSet", Value: o.JSON}, {Name: "responseHeaders", Value: headersJSON(o.Header)}}
+	}
+	if o.Code != "" {
+		result.Failure = &engine.Failure{Code: o.Code, Message: o.Message, MayHaveSucceeded: o.MayHaveSucceeded}
+	}
+	if o.Code == CodeHTTPError {
+		result.Failure.Details = []engine.Field{{Name: "statusCode", Value: status}, {Name: "statusDescription", Value: engine.TextJSON(o.StatusText)}}
+	}
+	return result, nil
+}
+
+func headersJSON(header http.Header) engine.JSON {
+	var object jsontext.Object
+	for _, name := range slices.Sorted(maps.Keys(header)) {
+		if name != "Set-Cookie" {
+			object.AddString(strings.ToLower(name), strings.Join(header[name], ", "))
+			continue
+		}
+		var cookies jsontext.Array
+		for _, cookie := range header[name] {
+			cookies.Add(jsontext.Quote(cookie))
+		}
+		object.Add("set-cookie", cookies.String())
+	}
+	return engine.MustJSON(object.String())
+}

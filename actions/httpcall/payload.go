@@ -1,0 +1,180 @@
+package httpcall
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"example.com/callscript/engine"
+	"example.com/callscript/internal/jsontext"
+	"example.com/callscript/internal/template"
+)
+
+// carrier is the way that a payload goes out.
+type carrier uint8
+
+const (
+	asQuery carrier = iota
+	asForm
+	asJSON
+	asOther
+)
+
+func (r *Request) carrier(defaultType string) carrier {
+	mediaType, _, _ := strings.Cut(strings.ToLower(cmp.Or(r.Header.Get("Content-Type"), defaultType)), ";")
+	switch {
+	case r.Method == http.MethodGet || r.Method == http.MethodDelete:
+		return asQuery
+	case strings.TrimSpace(mediaType) == FormType:
+		return asForm
+	case strings.Contains(mediaType, "json"):
+		return asJSON
+	}
+	return asOther
+}
+
+func (r *Request) readPayload(in *engine.Input, shape Shape) error {
+	value, how := in.Value(shape.Payload), r.carrier(shape.ContentType)
+	switch {
+	case value.Kind() == engine.Undefined:
+		return nil
+	case value.Kind() != engine.Text:
+		return r.setData(value.JSON, how)
+	case shape.TextAsGiven && r.Method == http.MethodGet:
+		r.addQuery(value.Text())
+		return nil
+	case shape.TextAsGiven:
+		r.Body = value.Text()
+		return nil
+	case how != asJSON && !looksLikeJSON(value):
+		return r.setText(in, value, how)
+	}
+	data, err := fillJSON(in, value)
+	if err != nil {
+		return err
+	}
+	if how == asOther {
+		how = asJSON // it was written as text, and is sent as text
+	}
+	return r.setData(data, how)
+}
+
+// looksLikeJSON reports whether text will start with { or [ once it is filled.
+func looksLikeJSON(value engine.Value) bool {
+	text := jsontext.Trim(value.Text())
+	if _, isPlaceholder := template.Leading(text); isPlaceholder && value.Origin == engine.Authored {
+		return false
+	}
+	return strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")
+}
+
+// ReadJSON returns a property that is either data or JSON text with placeholders.
+func ReadJSON(in *engine.Input, name string) engine.JSON {
+	value := in.Value(name)
+	if value.Kind() != engine.Text {
+		return value.JSON
+	}
+	data, err := fillJSON(in, value)
+	in.Reject(name, err)
+	return data
+}
+
+func fillJSON(in *engine.Input, value engine.Value) (engine.JSON, error) {
+	var vars template.Vars
+	if value.Origin == engine.Authored {
+		vars = variables(in)
+	}
+	text, err := template.JSON(value.Text(), vars)
+	if err != nil {
+		return engine.JSON{}, err
+	}
+	return engine.ParseJSON(text)
+}
+
+func (r *Request) setText(in *engine.Input, value engine.Value, how carrier) error {
+	text := value.Text()
+	if value.Origin == engine.Authored {
+		if p, _ := template.First(text); how == asOther {
+			return fmt.Errorf("%s cannot be encoded for the content type %s; build the text in the script, or use raw(…) if the braces are meant", p.Source, r.Header.Get("Content-Type"))
+		}
+		var err error
+		if text, err = template.Form(text, variables(in)); err != nil {
+			return err
+		}
+	}
+	if how == asQuery {
+		r.addQuery(text)
+	} else {
+		r.Body = text
+	}
+	return nil
+}
+
+func (r *Request) setData(data engine.JSON, how carrier) error {
+	isObject := data.Kind() == engine.Object
+	switch {
+	case how == asJSON:
+		r.Body = data.String()
+	case how == asOther:
+		return fmt.Errorf("%s cannot be sent as %s; give text, or use a JSON or form content type", data.Kind(), r.Header.Get("Content-Type"))
+	case isObject && how == asQuery:
+		r.AddQuery(data)
+	case isObject:
+		r.Body = encodeForm(data)
+	case how == asQuery:
+		return fmt.Errorf("%s sends it as a query, which needs an object of names and values, not %s", r.Method, data.Kind())
+	case r.Header.Get("Content-Type") != "":
+		return errors.New("a form needs an object of names and values, not " + data.Kind().String())
+	default:
+		r.Body = data.String()
+		r.Header.Set("Content-Type", JSONType)
+	}
+	return nil
+}
+
+// AddQuery appends an object's members to the address as query parameters.
+func (r *Request) AddQuery(object engine.JSON) { r.addQuery(encodeForm(object)) }
+
+func (r *Request) addQuery(query string) {
+	r.URL.RawQuery = joinQueries(r.URL.RawQuery, escapeIllegal(strings.TrimPrefix(query, "?")))
+}
+
+func joinQueries(first, second string) string {
+	if first == "" || second == "" || strings.HasSuffix(first, "&") {
+		return first + second
+	}
+	return first + "&" + second
+}
+
+// encodeForm keeps the order of keys. An array of scalars repeats its key,
+// anything else nested is JSON text, and null is empty.
+func encodeForm(object engine.JSON) string {
+	var pairs []string
+	for name, member := range object.Members() {
+		name = template.Escape(name)
+		for _, value := range formValues(member) {
+			if value.Kind() == engine.Null {
+				pairs = append(pairs, name+"=")
+			} else {
+				pairs = append(pairs, name+"="+template.Escape(value.Text()))
+			}
+		}
+	}
+	return strings.Join(pairs, "&")
+}
+
+func formValues(member engine.JSON) []engine.JSON {
+	if member.Kind() != engine.Array {
+		return []engine.JSON{member}
+	}
+	var items []engine.JSON
+	for item := range member.Items() {
+		if item.Kind()&(engine.Array|engine.Object) != 0 {
+			return []engine.JSON{member}
+		}
+		items = append(items, item)
+	}
+	return items
+}

@@ -1,0 +1,150 @@
+package httpcall
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+)
+
+// companyLasts is how long a call to one host keeps the others to their share.
+const companyLasts = time.Minute
+
+var errQueueFull = errors.New("the queue is full")
+
+// queue hands out a fixed number of places, so that a host that hangs cannot
+// starve the others. Each host has a line of its own, first come first served.
+// Only the head of a line waits for a place, and only while its host is within
+// its share: all the places if it is alone in use, else nine tenths.
+type queue struct {
+	size       int
+	maxWaiting int // in each line
+	places     *semaphore.Weighted
+
+	mu       sync.Mutex
+	lines    map[string]*line // of the hosts with requests waiting or under way
+	lastHost string
+	lastCall time.Time
+	// otherCall is the latest call to any host but lastHost.
+	otherCall time.Time
+}
+
+type line struct {
+	host    string
+	head    *semaphore.Weighted // of one
+	freed   chan struct{}       // wakes the head
+	active  int
+	waiting int
+}
+
+// place is held while a request is under way, through all its attempts.
+type place struct {
+	queue *queue
+	line  *line
+}
+
+func newQueue(size, maxWaiting int) *queue {
+	return &queue{size: size, maxWaiting: maxWaiting, places: semaphore.NewWeighted(int64(size)), lines: map[string]*line{}}
+}
+
+// take waits for a place for at most patience. If bounded, a full line refuses at once.
+func (q *queue) take(ctx context.Context, host string, patience time.Duration, bounded bool) (place, error) {
+	q.mu.Lock()
+	l := q.join(host)
+	if share, _ := q.share(host); l.waiting == 0 && l.active < share && q.places.TryAcquire(1) {
+		l.active++
+		q.mu.Unlock()
+		return place{q, l}, nil
+	}
+	if bounded && l.waiting >= q.maxWaiting {
+		q.tidy(l)
+		q.mu.Unlock()
+		return place{}, errQueueFull
+	}
+	if l.waiting++; l.head == nil {
+		l.head, l.freed = semaphore.NewWeighted(1), make(chan struct{}, 1)
+	}
+	q.mu.Unlock()
+
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	err := l.head.Acquire(ctx, 1)
+	if err == nil {
+		defer l.head.Release(1)
+		err = q.waitAtHead(ctx, l)
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if l.waiting--; err != nil {
+		q.tidy(l)
+		return place{}, err
+	}
+	l.active++
+	return place{q, l}, nil
+}
+
+func (q *queue) waitAtHead(ctx context.Context, l *line) error {
+	for {
+		q.mu.Lock()
+		share, growsIn := q.share(l.host)
+		within := l.active < share
+		q.mu.Unlock()
+		if within {
+			return q.places.Acquire(ctx, 1)
+		}
+		select {
+		case <-l.freed:
+		case <-time.After(growsIn):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (q *queue) join(host string) *line {
+	if host != q.lastHost {
+		q.lastHost, q.otherCall = host, q.lastCall
+	}
+	q.lastCall = time.Now()
+	l := q.lines[host]
+	if l == nil {
+		l = &line{host: host}
+		q.lines[host] = l
+	}
+	return l
+}
+
+// share returns how many places host may hold, and when to ask again.
+func (q *queue) share(host string) (places int, growsIn time.Duration) {
+	company := q.lastCall
+	if host == q.lastHost {
+		company = q.otherCall
+	}
+	if !company.IsZero() {
+		if left := companyLasts - time.Since(company); left > 0 {
+			return max(q.size*9/10, 1), left
+		}
+	}
+	return q.size, companyLasts
+}
+
+func (q *queue) tidy(l *line) {
+	if l.active == 0 && l.waiting == 0 {
+		delete(q.lines, l.host)
+	}
+}
+
+func (p place) release() {
+	q, l := p.queue, p.line
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	l.active--
+	q.places.Release(1)
+	q.tidy(l)
+	select {
+	case l.freed <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,84 @@
+// Package restapi holds the RestApi action and its older form, GetRestProxy.
+package restapi
+
+import (
+	"context"
+	"time"
+
+	"example.com/callscript/actions/httpcall"
+	"example.com/callscript/engine"
+)
+
+// The branches of RestApi.
+const (
+	Success      = "Success"
+	Error        = "Error"
+	InvalidInput = "InvalidInput"
+	Throttle     = "Throttle"
+	Failure      = "Failure"
+	Default      = "Default"
+)
+
+// CodeNoResponse is the code of a timeout at the ceiling of 90 seconds.
+const CodeNoResponse = "no_response"
+
+const maxTimeout = 90 * time.Second
+
+// New returns the RestApi action, which sends its requests through client.
+func New(client *httpcall.Client) engine.Action {
+	return engine.Action{
+		Name: "RestApi",
+		Doc:  "Calls a JSON API and waits for its reply, with retries, inside the business unit's limits.",
+		Properties: []engine.Property{
+			{Name: "serviceAddress", Kinds: engine.Text, Doc: "An http or https URL. With endpoint, a path and query."},
+			httpcall.EndpointProperty(),
+			httpcall.MethodProperty("verb", "GET"),
+			{Name: "parameters", Kinds: engine.Any, Doc: "The query of a GET or DELETE, else the body: data, JSON text or form text."},
+			{Name: "headers", Kinds: engine.Object | engine.Text, Doc: "An object, or JSON text, of names and values."},
+			{
+				Name: "timeOutInMilliSeconds", Kinds: engine.Number, Min: 1, Max: float64(maxTimeout.Milliseconds()), Default: engine.MustJSON("10000"),
+				Doc: "One deadline for the queue, every attempt and the body.",
+			},
+			{Name: "command", Kinds: engine.Text, Choices: []string{"MakeRestRequest"}, Doc: "The only command there is."},
+			{Name: "idempotent", Kinds: engine.Boolean, Doc: "Says that this POST or PATCH is safe to repeat."},
+		},
+		Outputs:       httpcall.Outputs(),
+		Branches:      []string{Success, Error, InvalidInput, Throttle, Failure, Default},
+		InvalidBranch: InvalidInput,
+		FaultBranch:   Failure,
+		Prepare: func(in *engine.Input) engine.Call {
+			request := client.ReadRequest(in, httpcall.Shape{
+				Address: "serviceAddress", Method: "verb", Payload: "parameters",
+				ContentType: httpcall.FormType, ContentTypeAlways: true,
+			})
+			request.Timeout = time.Duration(in.Number("timeOutInMilliSeconds") * float64(time.Millisecond))
+			request.Idempotent = in.Bool("idempotent")
+			return func(ctx context.Context) (engine.Result, error) {
+				return resultOf(request, client.Do(ctx, request, client.UnitPolicy()))
+			}
+		},
+	}
+}
+
+func resultOf(request *httpcall.Request, outcome *httpcall.Outcome) (engine.Result, error) {
+	if outcome.Code == httpcall.CodeTimeout && request.Timeout == maxTimeout {
+		outcome.Code = CodeNoResponse
+	}
+	return outcome.Result(branchOf(outcome.Code))
+}
+
+func branchOf(code string) string {
+	switch code {
+	case "":
+		return Success
+	case httpcall.CodeHTTPError:
+		return Error
+	case httpcall.CodeTimeout:
+		return InvalidInput
+	case CodeNoResponse:
+		return Default
+	case httpcall.CodeQueueFull, httpcall.CodeQueueTimeout, httpcall.CodeBreakerOpen, httpcall.CodeRateLimited:
+		return Throttle
+	}
+	return Failure
+}

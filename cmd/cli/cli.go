@@ -1,0 +1,189 @@
+// Package cli holds the commands of callscript, so that a team can build the
+// same binary with its own actions added.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"example.com/callscript/actions/httpcall"
+	"example.com/callscript/engine"
+	"example.com/callscript/internal/config"
+	"example.com/callscript/internal/printable"
+	"example.com/callscript/internal/project"
+)
+
+// Plugins are what a binary adds to the standard actions and built-ins.
+type Plugins struct {
+	// Actions is given the business unit's client, for actions that make requests.
+	Actions  func(client *httpcall.Client) []engine.Action
+	Builtins []engine.Builtin
+}
+
+// The exit codes.
+const (
+	exitFailed     = 1 // something ran, and failed
+	exitNothingRan = 2 // bad usage, configuration or syntax
+)
+
+// version is set by the linker in a release.
+var version string
+
+// Main runs the command that the process's arguments name, and exits.
+func Main(plugins Plugins) {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		signal.Stop(signals) // a second one ends the process at once
+		cancel(errors.New("interrupted"))
+	}()
+	a := &app{plugins: plugins, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	os.Exit(a.execute(ctx, os.Args[1:]))
+}
+
+// app is what every command shares.
+type app struct {
+	plugins        Plugins
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	configFile     string
+}
+
+// failure is an error of something that did run. Any other means that nothing ran.
+type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
+
+// errReported is a failure that the command has described already.
+var errReported = failure{errors.New("")}
+
+func (a *app) execute(ctx context.Context, args []string) int {
+	root := &cobra.Command{
+		Use:   "callscript",
+		Short: "Run contact-center scripts that call APIs and branch on the result",
+		Example: `  callscript run route-caller.js --var ani=+12025550143 --trace
+  callscript run route-caller.js --var ani=+12025550143 --mock crm.mock.yaml
+  callscript run remind.js --each customers.csv > results.jsonl`,
+		Version:       currentVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("callscript {{.Version}}\n")
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error { return usageError(command, "%v", err) })
+	root.PersistentFlags().StringVar(&a.configFile, "config", "", "the configuration `FILE` (default: the nearest "+config.FileName+")")
+	root.AddCommand(a.runCommand(), a.endpointsCommand())
+	root.SetArgs(args)
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	if !errors.Is(err, errReported) {
+		a.printError(err)
+	}
+	if errors.As(err, new(failure)) {
+		return exitFailed
+	}
+	return exitNothingRan
+}
+
+func currentVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
+		return cmp.Or(version, info.Main.Version, "0.0.0-dev")
+	}
+	return cmp.Or(version, "0.0.0-dev")
+}
+
+func usageError(command *cobra.Command, format string, args ...any) error {
+	return fmt.Errorf("%s\nSee %s --help.", fmt.Sprintf(format, args...), command.CommandPath()) //nolint:staticcheck,revive // shown as it is
+}
+
+// arguments accepts from least to most arguments; wanted names them in the error.
+func arguments(least, most int, wanted string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return usageError(command, "%s takes %s", command.Name(), wanted)
+		}
+		return nil
+	}
+}
+
+func (a *app) printError(err error) {
+	if joined, ok := errors.AsType[interface {
+		error
+		Unwrap() []error
+	}](err); ok {
+		for _, each := range joined.Unwrap() {
+			a.printError(each)
+		}
+		return
+	}
+	if placed, ok := errors.AsType[*engine.Error](err); ok {
+		a.notef("%s", placed.Detail())
+		return
+	}
+	for line := range strings.SplitSeq("callscript: "+err.Error(), "\n") {
+		a.notef("%s", printable.Line(strings.ReplaceAll(line, "\t", "  ")))
+	}
+}
+
+// notef writes a line for the person at stderr. If that fails there is nobody to tell.
+func (a *app) notef(format string, args ...any) { _, _ = fmt.Fprintf(a.stderr, format+"\n", args...) }
+
+// count writes a number of things: "1 row", "2 rows".
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// loadConfig loads --config, or the configuration nearest to dir.
+func (a *app) loadConfig(dir string) (*config.Config, error) {
+	if a.configFile != "" {
+		return config.Load(a.configFile, os.LookupEnv)
+	}
+	return config.Find(dir, os.LookupEnv)
+}
+
+// onOwnMachine returns the options of a command that an author runs by hand.
+func (a *app) onOwnMachine() project.Options {
+	return project.Options{MoreActions: a.plugins.Actions, MoreBuiltins: a.plugins.Builtins, AllowPrivate: true}
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+func inColour(w io.Writer) bool {
+	return isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}
+
+// tuneCollector trades memory for processor time, as only a binary may. Runs
+// make much short-lived garbage over a small heap; near limits.memory the
+// collector works harder instead. GOGC and GOMEMLIMIT still have the last word.
+func tuneCollector(limits engine.Limits) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(int64(limits.Memory + max(limits.Memory/4, 64<<20)))
+	}
+}

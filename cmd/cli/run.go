@@ -1,0 +1,213 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/callscript/engine"
+	"example.com/callscript/internal/mock"
+	"example.com/callscript/internal/printable"
+	"example.com/callscript/internal/project"
+	"example.com/callscript/internal/rows"
+	"example.com/callscript/internal/suggest"
+)
+
+// runFlags are the flags of run.
+type runFlags struct {
+	vars, tables, failOn                          []string
+	varsFile, traceFile, mock, each, resume, form string
+	trace                                         bool
+	parallel                                      int
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var f runFlags
+	command := &cobra.Command{
+		Use:   "run SCRIPT",
+		Short: "Run a script for one contact, or for each row of a file",
+		Long: `Run a script for one contact, or for each row of a file.
+
+Stdout is the script's output as JSON and nothing else. The exit code is 0 if
+the script finished, whichever branches it took; 1 if it failed while running;
+and 2 if nothing ran, because of bad usage, configuration or syntax.`,
+		Example: `  # One contact, with the trace on stderr
+  callscript run route-caller.js --var ani=+12025550143 --trace
+
+  # Offline, against canned replies
+  callscript run route-caller.js --var ani=+12025550143 --mock crm.mock.yaml
+
+  # A batch, and the rest of it after an interruption
+  callscript run remind.js --each customers.csv > done.jsonl
+  callscript run remind.js --each customers.csv --resume done.jsonl >> done.jsonl
+
+  # A table in, and a table out
+  callscript run score.js --table contacts=contacts.csv --output csv`,
+		Args: arguments(1, 1, "one argument, the script"),
+		RunE: func(command *cobra.Command, args []string) error {
+			if err := f.check(); err != nil {
+				return usageError(command, "%v", err)
+			}
+			return a.run(command.Context(), args[0], &f)
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVar(&f.vars, "var", nil, "set one variable, as `name=text`; repeatable")
+	flags.StringVar(&f.varsFile, "vars", "", "read variables from the JSON object in `FILE`; - is stdin")
+	flags.StringArrayVar(&f.tables, "table", nil, "set a variable to the rows of a CSV or JSON Lines file, as `name=FILE`; repeatable")
+	flags.BoolVar(&f.trace, "trace", false, "print the trace on stderr")
+	flags.StringVar(&f.traceFile, "trace-file", "", "write the JSON trace to `FILE`, readable by its owner only")
+	flags.StringVar(&f.mock, "mock", "", "answer requests from the YAML `FILE`; nothing leaves the machine")
+	flags.StringVar(&f.each, "each", "", "run one contact for each row of the CSV or JSON Lines `FILE`; - is stdin")
+	flags.IntVar(&f.parallel, "parallel", 50, "with --each, run `N` contacts at once")
+	flags.StringVar(&f.resume, "resume", "", "with --each, skip the rows that have an output in `FILE`, the stdout of an earlier run")
+	flags.StringArrayVar(&f.failOn, "fail-on", nil, "exit 1 if any action takes `BRANCH`; repeatable")
+	flags.StringVar(&f.form, "output", "json", "print the output as `FORMAT`: json, or csv for a row or rows")
+	return command
+}
+
+func (f *runFlags) check() error {
+	const mostParallel = 100_000
+	switch {
+	case f.parallel < 1 || f.parallel > mostParallel:
+		return fmt.Errorf("--parallel must be from 1 to %d", mostParallel)
+	case f.resume != "" && f.each == "":
+		return errors.New("--resume goes with --each")
+	case f.form != "json" && f.form != "csv":
+		return fmt.Errorf("--output must be json or csv, not %q", f.form)
+	case f.each == "-" && f.varsFile == "-":
+		return errors.New("--each and --vars cannot both read stdin")
+	}
+	return nil
+}
+
+// session is one use of run, from the moment that all its input has been read.
+type session struct {
+	*app
+	flags   *runFlags
+	project *project.Project
+	script  *engine.Script
+	contact engine.Contact
+	traces  *traceFile      // or nil
+	table   *rows.CSVWriter // or nil
+	counts  map[engine.Taken]int
+}
+
+func (a *app) run(ctx context.Context, file string, f *runFlags) error {
+	c, err := a.loadConfig(filepath.Dir(file))
+	if err != nil {
+		return err
+	}
+	tuneCollector(c.Limits)
+	options := a.onOwnMachine()
+	if f.mock != "" {
+		if options.Transport, err = mock.Load(f.mock); err != nil {
+			return err
+		}
+	}
+	s := &session{app: a, flags: f, counts: map[engine.Taken]int{}}
+	if s.project, err = project.Open(c, options); err != nil {
+		return err
+	}
+	defer s.project.Close()
+	if err := s.checkFailOn(); err != nil {
+		return err
+	}
+	if s.script, err = s.project.Compile(file); err != nil {
+		return err
+	}
+	if s.contact, err = a.readContact(f); err != nil {
+		return err
+	}
+	if f.form == "csv" {
+		if s.table, err = rows.NewCSVWriter(); err != nil {
+			return err
+		}
+		defer s.table.Close()
+	}
+	if f.each != "" {
+		return s.runEach(ctx)
+	}
+	return s.runOne(ctx)
+}
+
+// checkFailOn refuses a branch that no action has, which could never fail the job.
+func (s *session) checkFailOn() error {
+	var branches []string
+	for _, action := range s.project.Engine.Actions() {
+		branches = append(branches, action.Branches...)
+	}
+	slices.Sort(branches)
+	for _, branch := range s.flags.failOn {
+		if !slices.Contains(branches, branch) {
+			return fmt.Errorf("--fail-on: no action has a branch %q%s", branch, suggest.Hint(branch, slices.Compact(branches)))
+		}
+	}
+	return nil
+}
+
+func (s *session) runOne(ctx context.Context) error {
+	if err := s.openTraceFile(); err != nil {
+		return err
+	}
+	outcome, runErr := s.runContact(ctx, s.contact)
+	err := s.record(outcome, "")
+	if runErr == nil && s.table != nil {
+		s.table.Add(outcome.Output)
+	} else if runErr == nil {
+		_, runErr = io.WriteString(s.stdout, printable.Line(outcome.Output.String())+"\n")
+	}
+	return s.conclude(errors.Join(runErr, err))
+}
+
+func (s *session) runContact(ctx context.Context, contact engine.Contact) (*engine.Outcome, error) {
+	outcome, err := s.script.Run(ctx, contact)
+	if err == nil && s.table != nil {
+		err = rows.CheckRows(outcome.Output)
+	}
+	return outcome, err
+}
+
+// record counts a run's branches, and writes its trace or its console output.
+func (s *session) record(outcome *engine.Outcome, logPrefix string) error {
+	for _, taken := range outcome.Taken {
+		s.counts[taken]++
+	}
+	if s.flags.trace {
+		_ = outcome.Trace.WriteText(s.stderr, inColour(s.stderr))
+	} else {
+		for i := range outcome.Logs {
+			// Later lines are indented, so that data cannot pass for a message of ours.
+			lines := strings.Split(outcome.Logs[i].Message(), "\n")
+			for j, line := range lines {
+				lines[j] = printable.Line(line)
+			}
+			s.notef("%s%s", logPrefix, strings.Join(lines, "\n  "))
+		}
+	}
+	return s.traces.write(outcome.Trace)
+}
+
+// conclude writes what has waited for the end, and decides the exit code.
+func (s *session) conclude(err error) error {
+	if s.table != nil {
+		err = errors.Join(err, s.table.Finish(s.stdout, isTerminal(s.stdout)))
+	}
+	err = errors.Join(err, s.traces.close())
+	for _, taken := range s.sortedCounts() {
+		if slices.Contains(s.flags.failOn, taken.Branch) {
+			err = errors.Join(err, fmt.Errorf("%q took the branch %s, which --fail-on names", taken.Caption, taken.Branch))
+		}
+	}
+	if err != nil {
+		return failure{err}
+	}
+	return nil
+}

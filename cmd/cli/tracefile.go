@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"example.com/callscript/internal/textfile"
+	"example.com/callscript/trace"
+)
+
+// traceFile is the file of --trace-file. A nil one takes traces and does nothing.
+type traceFile struct{ file *os.File }
+
+// openTraceFile comes before the run, so that nothing is sent that cannot be recorded.
+func (s *session) openTraceFile() error {
+	f := s.flags
+	if f.traceFile == "" {
+		return nil
+	}
+	inputs := []string{s.script.Name(), s.project.Config.File, f.varsFile, f.mock, f.each, f.resume}
+	for _, table := range f.tables {
+		_, path, _ := strings.Cut(table, "=")
+		inputs = append(inputs, path)
+	}
+	existing, _ := os.Stat(f.traceFile)
+	for _, input := range inputs {
+		if info, err := os.Stat(input); err == nil && os.SameFile(info, existing) {
+			return fmt.Errorf("--trace-file would overwrite the input %s", input)
+		}
+	}
+	mode := os.O_TRUNC
+	if f.resume != "" {
+		mode = os.O_APPEND
+	}
+	file, err := os.OpenFile(f.traceFile, os.O_WRONLY|os.O_CREATE|mode, 0o600)
+	if err == nil && existing != nil && existing.Mode().IsRegular() {
+		if err = file.Chmod(0o600); err != nil {
+			err = errors.Join(err, file.Close())
+		}
+	}
+	if err != nil {
+		return textfile.Named(f.traceFile, err)
+	}
+	s.traces = &traceFile{file}
+	return nil
+}
+
+func (t *traceFile) write(record *trace.Trace) error {
+	if t == nil {
+		return nil
+	}
+	return record.WriteJSON(t.file)
+}
+
+func (t *traceFile) close() error {
+	if t == nil {
+		return nil
+	}
+	return t.file.Close()
+}

@@ -1,0 +1,170 @@
+// Package config reads callscript.yaml.
+package config
+
+import (
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"time"
+	_ "time/tzdata" // zones must not depend on the machine
+
+	"example.com/callscript/actions/httpcall"
+	"example.com/callscript/engine"
+	"example.com/callscript/internal/yamlfile"
+)
+
+// FileName marks a project's folder.
+const FileName = "callscript.yaml"
+
+// Config is the settings of one business unit.
+type Config struct {
+	Dir  string // the project folder
+	File string // "" if there is none
+
+	BusinessUnit string
+	TimeZone     *time.Location
+	Limits       engine.Limits
+	RestAPI      httpcall.Limits
+	Network      httpcall.Network
+	Secrets      map[string]engine.Setting[string]
+	Mask         []string
+	Endpoints    map[string]engine.Setting[httpcall.Endpoint]
+	Templates    map[string]engine.Setting[engine.JSON]
+}
+
+// Environment looks up ${NAME}, as os.LookupEnv does.
+type Environment func(name string) (value string, found bool)
+
+// Default returns the settings of a project in dir that has no file.
+func Default(dir string) *Config {
+	return &Config{
+		Dir: dir, BusinessUnit: "default", TimeZone: time.UTC,
+		Limits: engine.Limits{}.WithDefaults(), RestAPI: httpcall.DefaultLimits(),
+		Secrets:   map[string]engine.Setting[string]{},
+		Endpoints: map[string]engine.Setting[httpcall.Endpoint]{},
+		Templates: map[string]engine.Setting[engine.JSON]{},
+	}
+}
+
+// Find loads the nearest callscript.yaml in dir or above, else the defaults for dir.
+func Find(dir string, environment Environment) (*Config, error) {
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	for folder := absolute; ; folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, FileName)); err == nil {
+			up, _ := filepath.Rel(absolute, folder)
+			return Load(filepath.Join(dir, up, FileName), environment)
+		}
+		if _, err := os.Stat(filepath.Join(folder, "callscript.yml")); err == nil {
+			return nil, errors.New(filepath.Join(folder, "callscript.yml") + ": rename it to " + FileName + ", or its settings would be ignored")
+		}
+		if folder == filepath.Dir(folder) {
+			return Default(dir), nil
+		}
+	}
+}
+
+// Load reads the file at path. Its error joins every fault in it.
+func Load(path string, environment Environment) (*Config, error) {
+	file, err := yamlfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	file.Root.Expand(environment)
+	c := Default(filepath.Dir(path))
+	c.File = path
+
+	var unset []error
+	atOnce := func(read func(*yamlfile.Node)) func(*yamlfile.Node) {
+		return func(n *yamlfile.Node) {
+			if err := n.Unset(); err != nil {
+				unset = append(unset, err)
+			} else {
+				read(n)
+			}
+		}
+	}
+	file.Root.Read(yamlfile.Fields{
+		"businessUnit": atOnce(func(n *yamlfile.Node) { c.BusinessUnit = n.Text() }),
+		"timeZone":     atOnce(func(n *yamlfile.Node) { c.TimeZone = readZone(n) }),
+		"limits":       atOnce(c.readLimits),
+		"restApi":      atOnce(c.readRestAPI),
+		"network":      atOnce(c.readNetwork),
+		"mask":         atOnce(func(n *yamlfile.Node) { c.Mask = n.Texts() }),
+		"secrets":      c.readSecrets,
+		"endpoints":    c.readEndpoints,
+		"templates":    c.readTemplates,
+	})
+	if err := errors.Join(append(unset, file.Err())...); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func readZone(n *yamlfile.Node) *time.Location {
+	zone, err := time.LoadLocation(n.Text())
+	if err != nil {
+		n.Fault("%q is not a time zone; use a name such as America/New_York", n.Text())
+	}
+	return zone
+}
+
+func (c *Config) readLimits(n *yamlfile.Node) {
+	n.Read(yamlfile.Fields{
+		"scriptTime": func(n *yamlfile.Node) { c.Limits.ScriptTime = n.Duration(time.Millisecond) },
+		"actions":    func(n *yamlfile.Node) { c.Limits.Actions = n.Int(1, math.MaxInt32) },
+		"memory":     func(n *yamlfile.Node) { c.Limits.Memory = n.Bytes() },
+	})
+}
+
+func (c *Config) readRestAPI(n *yamlfile.Node) {
+	limits, breaker := &c.RestAPI, &c.RestAPI.Breaker
+	n.Read(yamlfile.Fields{
+		"maxConcurrent":    func(n *yamlfile.Node) { limits.MaxConcurrent = n.Int(1, math.MaxInt32) },
+		"maxQueued":        func(n *yamlfile.Node) { limits.MaxQueued = n.Int(0, math.MaxInt32) },
+		"retries":          func(n *yamlfile.Node) { limits.Retries = n.Int(0, 10) },
+		"maxResponseBytes": func(n *yamlfile.Node) { limits.MaxResponseBytes = n.Bytes() },
+		"breaker": func(n *yamlfile.Node) {
+			n.Read(yamlfile.Fields{
+				"failureRate":  func(n *yamlfile.Node) { breaker.FailureRate = n.Positive(1) },
+				"window":       func(n *yamlfile.Node) { breaker.Window = n.Duration(time.Millisecond) },
+				"pause":        func(n *yamlfile.Node) { breaker.Pause = n.Duration(time.Millisecond) },
+				"minPerSecond": func(n *yamlfile.Node) { breaker.MinPerSecond = n.Int(0, math.MaxInt32) },
+			})
+		},
+	})
+}
+
+func (c *Config) readNetwork(n *yamlfile.Node) {
+	check := func(n *yamlfile.Node, part httpcall.Network) {
+		if err := part.Check(); err != nil {
+			n.Fault("%v", err)
+		}
+	}
+	n.Read(yamlfile.Fields{
+		"allow": func(n *yamlfile.Node) {
+			c.Network.Allow = n.Texts()
+			check(n, httpcall.Network{Allow: c.Network.Allow})
+		},
+		"proxy": func(n *yamlfile.Node) { c.Network.Proxy = n.Text(); check(n, httpcall.Network{Proxy: c.Network.Proxy}) },
+	})
+}
+
+func (c *Config) readSecrets(n *yamlfile.Node) {
+	for name, value := range n.Entries() {
+		c.Secrets[name.Text()] = engine.Setting[string]{Value: value.Text(), Err: value.Unset()}
+	}
+}
+
+func (c *Config) readTemplates(n *yamlfile.Node) {
+	for name, value := range n.Entries() {
+		properties, err := engine.ParseJSON(value.JSON())
+		if err != nil || !value.IsMapping() {
+			value.Fault("it must be a mapping of an action's properties")
+		}
+		c.Templates[name.Text()] = engine.Setting[engine.JSON]{Value: properties, Err: value.Unset()}
+	}
+}

@@ -1,0 +1,155 @@
+package rows
+
+import (
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"example.com/callscript/engine"
+	"example.com/callscript/internal/jsontext"
+)
+
+// record is the cells of one CSV row.
+type record struct {
+	cells []string
+	line  int
+	err   error
+}
+
+// recordReader feeds encoding/csv one line at a time. It thus knows each row's
+// lines, and a quote that is never closed costs one row and not all that follow.
+type recordReader struct {
+	lines *lineReader
+	csv   *csv.Reader
+
+	taken []line // by the record being read
+	size  int
+	rest  string // of the last of them
+}
+
+func newRecordReader(lines *lineReader, delimiter rune, padded bool) *recordReader {
+	r := &recordReader{lines: lines}
+	r.csv = csv.NewReader(r)
+	r.csv.Comma, r.csv.FieldsPerRecord, r.csv.TrimLeadingSpace = delimiter, -1, padded
+	return r
+}
+
+func (r *recordReader) Read(into []byte) (int, error) {
+	for r.rest == "" {
+		if r.size > engine.MaxInputBytes {
+			return 0, io.EOF
+		}
+		l, ok := r.lines.next()
+		if !ok {
+			return 0, io.EOF
+		}
+		if len(r.taken) > 0 || l.text != "" {
+			r.taken, r.size, r.rest = append(r.taken, l), r.size+len(l.text)+1, l.text+"\n"
+		}
+	}
+	n := copy(into, r.rest)
+	r.rest = r.rest[n:]
+	return n, nil
+}
+
+// read returns the next row that is not empty.
+func (r *recordReader) read() (record, bool) {
+	for {
+		r.taken, r.size = r.taken[:0], 0
+		cells, err := r.csv.Read()
+		if len(r.taken) == 0 {
+			return record{}, false
+		}
+		switch {
+		case errors.Is(err, csv.ErrBareQuote) && len(r.taken) == 1:
+			cells, err = r.withBareQuotes(r.taken[0].text) // as in 5" disk
+		case err != nil:
+			r.lines.putBack(r.taken[1:])
+			r.taken = r.taken[:1]
+			err = errors.New(`a quoted cell is not closed, or has text after its closing quote; write "" for a quote inside one`)
+		}
+		for _, l := range r.taken {
+			err = cmp.Or(l.err, err)
+		}
+		if err != nil || filled(cells) > 0 {
+			return record{cells, r.taken[0].number, err}, true
+		}
+	}
+}
+
+func (r *recordReader) withBareQuotes(text string) ([]string, error) {
+	lenient := csv.NewReader(strings.NewReader(text))
+	lenient.Comma, lenient.TrimLeadingSpace, lenient.LazyQuotes = r.csv.Comma, r.csv.TrimLeadingSpace, true
+	cells, err := lenient.Read()
+	if slices.ContainsFunc(cells, func(cell string) bool { return strings.HasPrefix(strings.TrimSpace(cell), `"`) }) {
+		return nil, errors.New("a space stands before a quoted cell, so it is not clear where the cell ends")
+	}
+	return cells, err
+}
+
+func filled(cells []string) (count int) {
+	for _, cell := range cells {
+		if strings.TrimSpace(cell) != "" {
+			count++
+		}
+	}
+	return count
+}
+
+// csvTable reads the data rows under a header.
+type csvTable struct {
+	records *recordReader
+	names   []string // "" for a column with none
+}
+
+// newCSVTable's errors start with a line number and a colon.
+func newCSVTable(lines *lineReader, sample []line) (*csvTable, error) {
+	found, err := findLayout(sample)
+	if err != nil {
+		return nil, err
+	}
+	for range found.header.line - 1 {
+		lines.next()
+	}
+	t := &csvTable{records: newRecordReader(lines, found.delimiter, found.padded())}
+	header, _ := t.records.read()
+	seen := map[string]bool{}
+	for _, cell := range header.cells {
+		name := strings.TrimSpace(cell)
+		if name != "" && seen[name] {
+			return nil, fmt.Errorf("%d: the header has two columns named %q", header.line, name)
+		}
+		t.names, seen[name] = append(t.names, name), true
+	}
+	return t, nil
+}
+
+func (t *csvTable) next() (engine.JSON, int, error) {
+	row, ok := t.records.read()
+	switch {
+	case !ok:
+		return engine.JSON{}, 0, io.EOF
+	case row.err != nil:
+		return engine.JSON{}, row.line, row.err
+	case len(row.cells) > len(t.names):
+		return engine.JSON{}, row.line, fmt.Errorf("the row has %d cells, but the header has %d; a cell that holds %q needs quotes", len(row.cells), len(t.names), t.records.csv.Comma)
+	}
+	var object jsontext.Object
+	for i, name := range t.names {
+		cell := ""
+		if i < len(row.cells) {
+			cell = row.cells[i]
+		}
+		if name != "" {
+			object.AddString(name, cell)
+		} else if strings.TrimSpace(cell) != "" {
+			return engine.JSON{}, row.line, fmt.Errorf("cell %d has a value, but the header gives its column no name", i+1)
+		}
+	}
+	value, err := engine.ParseJSON(object.String())
+	return value, row.line, err
+}

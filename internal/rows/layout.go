@@ -1,0 +1,132 @@
+package rows
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// layout is one reading of the start of a CSV file.
+type layout struct {
+	delimiter rune
+	titles    []record // above the header
+	header    record
+	data      []record
+}
+
+// findLayout finds the delimiter and the header. Where it would have to guess,
+// its error says so, after a line number and a colon.
+func findLayout(sample []line) (layout, error) {
+	delimiters := []rune{',', ';', '\t'}
+	if named, ok := strings.CutPrefix(sample[0].text, "sep="); ok && len(named) > 0 && len(strings.Trim(named[1:], ",;")) == 0 {
+		delimiters, sample = []rune{rune(named[0])}, sample[1:]
+	}
+	var readings []layout
+	for _, delimiter := range delimiters {
+		readings = append(readings, readLayout(sample, delimiter))
+	}
+	slices.SortStableFunc(readings, func(a, b layout) int { return b.compare(a) })
+	best := readings[0]
+	if len(readings) > 1 && best.fit() > 0 && best.compare(readings[1]) == 0 {
+		return best, fmt.Errorf("%d: both %q and %q could be the separator; start the file with a line such as sep=;", best.header.line, best.delimiter, readings[1].delimiter)
+	}
+	return best, best.check()
+}
+
+func readLayout(sample []line, delimiter rune) layout {
+	reader := newRecordReader(&lineReader{pending: sample}, delimiter, false)
+	var records []record
+	for row, ok := reader.read(); ok; row, ok = reader.read() {
+		records = append(records, row)
+	}
+	l := layout{delimiter: delimiter, header: record{line: 1}}
+	const mostTitles = 10
+	for len(records) > 0 && len(l.titles) < mostTitles && isTitle(records[0], records[1:]) {
+		l.titles, records = append(l.titles, records[0]), records[1:]
+	}
+	if len(records) > 0 {
+		l.header, l.data = records[0], records[1:]
+	}
+	return l
+}
+
+// isTitle reports whether row stands above the header: most rows below are
+// wider, and it is one cell or a note such as "Exported:,2026-03-01".
+func isTitle(row record, below []record) bool {
+	isNote := slices.ContainsFunc(row.cells, func(cell string) bool { return looksLikeData(cell) || strings.HasSuffix(cell, ":") })
+	return (filled(row.cells) == 1 || isNote && slices.ContainsFunc(below, couldBeHeader)) && mostAreWider(row, below)
+}
+
+func mostAreWider(row record, below []record) bool {
+	wider := 0
+	for _, other := range below {
+		// A spreadsheet pads its titles, and the empty cells of its rows, to the full width.
+		if filled(other.cells) > filled(row.cells) || len(row.cells) > filled(row.cells) && len(other.cells) == len(row.cells) && couldBeHeader(below[0]) {
+			wider++
+		}
+	}
+	return 2*wider > len(below)
+}
+
+func couldBeHeader(row record) bool {
+	return filled(row.cells) > 1 && !slices.ContainsFunc(row.cells, looksLikeData)
+}
+
+// dataPattern matches numbers, phone numbers, dates and e-mail addresses.
+var dataPattern = regexp.MustCompile(`^\s*(?:[-+(]*\d[-\d\s().,/:]*|\S+@\S+\.\S+)\s*$`)
+
+func looksLikeData(cell string) bool { return dataPattern.MatchString(cell) }
+
+// fit counts the rows that have the header's cells, if it has more than one.
+func (l layout) fit() (rows int) {
+	if len(l.header.cells) < 2 || l.header.err != nil {
+		return 0
+	}
+	for _, row := range l.data {
+		if len(row.cells) > 1 && len(row.cells) <= len(l.header.cells) {
+			rows++
+		}
+	}
+	return rows + 1
+}
+
+func (l layout) compare(other layout) int {
+	return cmp.Or(cmp.Compare(l.fit(), other.fit()), cmp.Compare(len(l.header.cells), len(other.header.cells)))
+}
+
+// padded reports whether a space follows every separator, as typed by hand.
+func (l layout) padded() bool {
+	rest := l.header.cells[1:]
+	return l.delimiter != '\t' && len(rest) > 0 && !slices.ContainsFunc(rest, func(name string) bool { return !strings.HasPrefix(name, " ") })
+}
+
+func (l layout) check() error {
+	header := l.header
+	notFound := func(line int, why string, args ...any) error {
+		return fmt.Errorf("%d: the header could not be found: %s; make the first line the column names", line, fmt.Sprintf(why, args...))
+	}
+	data := slices.DeleteFunc(slices.Clone(header.cells), func(cell string) bool { return !looksLikeData(cell) })
+	isYear := func(cell string) bool { return len(cell) == 4 && (cell[:2] == "19" || cell[:2] == "20") }
+	switch {
+	case header.err != nil:
+		return fmt.Errorf("%d: %w", header.line, header.err)
+	case len(header.cells) == 0:
+		return notFound(1, "the file has no names")
+	case len(data) == filled(header.cells) || slices.ContainsFunc(data, func(cell string) bool { return !isYear(cell) }):
+		return notFound(header.line, "this line holds a number, date or address, as a row of data would")
+	case len(l.titles) == 1 && len(l.titles[0].cells) == 1 && header.line == l.titles[0].line+1 && !strings.Contains(strings.TrimSpace(l.titles[0].cells[0]), " "):
+		return notFound(l.titles[0].line, "this line may be a title, or the name of one column whose cells hold %q", l.delimiter)
+	case len(l.data) > 1 && couldBeHeader(l.data[0]) && len(l.data[0].cells) > len(header.cells) && mostAreWider(header, l.data):
+		return notFound(header.line, "this line has %d cells and most rows have more, so it may be a title", len(header.cells))
+	case len(header.cells) == 1 && len(l.data) > 1 && strings.Contains(strings.TrimSpace(header.cells[0]), " ") && onlyFirstIsName(l.data):
+		return notFound(header.line, "this line may be a title above the name on line %d", l.data[0].line)
+	}
+	return nil
+}
+
+func onlyFirstIsName(rows []record) bool {
+	isName := func(row record) bool { return !slices.ContainsFunc(row.cells, looksLikeData) }
+	return isName(rows[0]) && !slices.ContainsFunc(rows[1:], isName)
+}
