@@ -265,5 +265,5 @@ func (in *Input) invalid() Result {
 	for _, problem := range in.problems[:min(len(in.problems), mostListed)] {
 		messages = append(messages, problem.Message)
 	}
-	return Result{Branch: in.action.InvalidBranch, Failure: &Failure{Code: in.problems[0].Code, Message: strings.Join(messages, ". ")}}
+	return Result{Branch: in.action.InvalidBranch, Failure: &Failure{Code: in.problems[0].Code, Message: strings.Join(messages, " | ")}}
 }

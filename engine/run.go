@@ -88,6 +88,10 @@ func (r *Runtime) setUp(contact *Contact) {
 	if r.script.survey.reflective || r.script.survey.names["BigInt"] {
 		r.supportBigInt()
 	}
+	if !r.script.survey.reflective {
+		// Adding to goja's own global object makes it list all its built-ins first.
+		r.vm.SetGlobalObject(r.vm.CreateObject(r.vm.GlobalObject()))
+	}
 	for _, global := range r.script.globals {
 		r.check(r.vm.GlobalObject().Set(global.Name, global.Install(r)))
 	}

@@ -51,7 +51,8 @@ func readBody(response *http.Response, limit int) (text string, unreadable, err 
 	case buffer.Len() > limit:
 		return "", errTooLarge, nil
 	}
-	decoded, _, unreadable := transform.Bytes(unicode.BOMOverride(charsetOf(response.Header).NewDecoder()), buffer.Bytes())
+	buffer.Grow(buffer.Len()) // the text goes after the bytes
+	decoded, _, unreadable := transform.Append(unicode.BOMOverride(charsetOf(response.Header).NewDecoder()), buffer.AvailableBuffer(), buffer.Bytes())
 	return string(decoded), unreadable, nil
 }
 

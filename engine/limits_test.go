@@ -1,0 +1,146 @@
+package engine_test
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"example.com/callscript/engine"
+	. "example.com/callscript/internal/testkit"
+	"example.com/callscript/trace"
+)
+
+// actionThat declares an action that only calls work.
+func actionThat(name string, work func(context.Context)) engine.Action {
+	return engine.Action{
+		Name: name, Branches: []string{"Done"}, InvalidBranch: "Done", FaultBranch: "Done",
+		Prepare: func(*engine.Input) engine.Call {
+			return func(ctx context.Context) (engine.Result, error) {
+				work(ctx)
+				return engine.Result{Branch: "Done"}, nil
+			}
+		},
+	}
+}
+
+var sleep = actionThat("Sleep", func(ctx context.Context) {
+	select {
+	case <-time.After(time.Minute):
+	case <-ctx.Done():
+	}
+})
+
+func TestEndlessScriptsAreStopped(t *testing.T) {
+	e := newEngine(t, engine.Limits{ScriptTime: 30 * time.Millisecond, Actions: 1 << 30})
+	for _, source := range []string{
+		"for (;;) {}",
+		"for (;;) try { for (;;) {} } catch {} finally { continue; }",
+		"for (;;) { for (let i = 0; i < 2000; i++); Echo(); }",
+		"for (;;) console.log(1)",
+		"Promise.resolve().then(function again() { Promise.resolve().then(again); })",
+		"return { toJSON() { for (;;) {} } }",
+		"throw { toJSON() { for (;;) {} } }",
+		"Echo({ get text() { for (;;) {} } })",
+		"vars.a = { get b() { for (;;) {} } }; Echo({ text: '{a.b}!' })",
+	} {
+		for _, traced := range []bool{false, true} {
+			_, err := compile(t, e, source).Run(t.Context(), engine.Contact{Trace: traced})
+			FailsWith(t, err, "s.js:1:", "limits.scriptTime")
+		}
+	}
+}
+
+func TestTimeInActionsIsNotScriptTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		outcome, err := compile(t, newEngine(t, engine.Limits{}, sleep), "Sleep(); parallel([Sleep, {}], [Sleep, {}]); return 1").Run(t.Context(), engine.Contact{Trace: true})
+		Must(t, err)
+		Equal(t, outcome.Trace.Duration, trace.Duration(2*time.Minute))
+		Equal(t, outcome.Trace.Steps[1].Start, outcome.Trace.Steps[2].Start)
+	})
+}
+
+// Together these scripts compute for many times the limit, and each for a small part of it.
+func TestWaitingForAProcessorIsNotScriptTime(t *testing.T) {
+	const source = "let sum = 0; for (let i = 0; i < 40000; i++) sum += i;"
+	started := time.Now()
+	_, err := compile(t, newEngine(t, engine.Limits{}), source).Run(t.Context(), engine.Contact{})
+	Must(t, err)
+	script := compile(t, newEngine(t, engine.Limits{ScriptTime: max(20*time.Since(started), 200*time.Millisecond)}), source)
+	var all sync.WaitGroup
+	for range 60 * runtime.GOMAXPROCS(0) {
+		all.Go(func() {
+			if _, err := script.Run(t.Context(), engine.Contact{}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	all.Wait()
+}
+
+func TestLoopingScriptsDoNotKeepOthersOut(t *testing.T) {
+	var looping sync.WaitGroup
+	e := newEngine(t, engine.Limits{ScriptTime: time.Hour}, actionThat("Started", func(context.Context) { looping.Done() }))
+	looper := compile(t, e, "Started(); for (;;) {}")
+	ctx, cancel := context.WithCancel(t.Context())
+	var all sync.WaitGroup
+	var cancelled atomic.Int64
+	loopers := 5 * runtime.GOMAXPROCS(0)
+	looping.Add(loopers)
+	for range loopers {
+		all.Go(func() {
+			if _, err := looper.Run(ctx, engine.Contact{}); errors.Is(err, context.Canceled) {
+				cancelled.Add(1)
+			}
+		})
+	}
+	looping.Wait()
+	_, err := compile(t, e, "Echo(); Echo();").Run(t.Context(), engine.Contact{})
+	cancel()
+	all.Wait()
+	Must(t, err)
+	Equal(t, int(cancelled.Load()), loopers)
+}
+
+func TestCancellingEndsTheActionAndKeepsTheTrace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		outcome, err := compile(t, newEngine(t, engine.Limits{}, sleep), "Echo();\ntry { Sleep(); } finally { Echo(); }").Run(ctx, engine.Contact{Trace: true})
+		FailsWith(t, err, "s.js:2:7: the run was cancelled")
+		Equal(t, errors.Is(err, context.DeadlineExceeded), true)
+		Equal(t, len(outcome.Trace.Steps), 2)
+		Equal(t, outcome.Trace.Duration, trace.Duration(time.Second))
+	})
+}
+
+func TestGrowingMemoryCostsOneRun(t *testing.T) {
+	release := make(chan struct{})
+	e := newEngine(t, engine.Limits{ScriptTime: time.Hour, Memory: 64 << 20}, actionThat("Park", func(context.Context) { <-release }))
+	innocent, parked := compile(t, e, "Park()"), make(chan error)
+	go func() {
+		_, err := innocent.Run(t.Context(), engine.Contact{})
+		parked <- err
+	}()
+	_, err := compile(t, e, "const all = []; for (let i = 0; i < 2e4; i++) all.push('x'.repeat(5e4));").Run(t.Context(), engine.Contact{})
+	close(release)
+	Must(t, <-parked)
+	FailsWith(t, err, "memory passed 64 MB (limits.memory)")
+}
+
+func TestConvertingATableIsNotScriptTime(t *testing.T) {
+	rows := make([]map[string]int, 100_000)
+	for i := range rows {
+		rows[i] = map[string]int{"id": i}
+	}
+	table, err := engine.ToJSON(rows)
+	Must(t, err)
+	script := compile(t, newEngine(t, engine.Limits{ScriptTime: 50 * time.Millisecond}), "return Echo({ data: vars.rows }).data.length")
+	outcome, err := script.Run(t.Context(), engine.Contact{Tables: []engine.Field{{Name: "rows", Value: table}}})
+	Must(t, err)
+	Equal(t, outcome.Output.String(), "100000")
+}

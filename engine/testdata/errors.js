@@ -1,0 +1,51 @@
+const = 2; // ### SyntaxError
+---
+undeclared = 1; // ### ReferenceError
+---
+restApi; const Echo2 = echo({}); // ### restApi is not defined
+---
+echo({}); // ### did you mean Echo\?
+---
+name.length + zip; // ### did you mean vars.name\?
+---
+const r = await Echo({}); // ### await is not needed
+---
+await Echo({}); // ### await is not needed
+---
+import { a } from "./lib/greet.js"; // ### import is not supported: write const lib = require
+---
+export default 1; // ### export is not supported
+---
+if (true) {
+}
+} // ### closes nothing
+return 1;
+---
+}); (function () { // ### closes nothing
+---
+if (true) { // ### ends too soon
+---
+let twice; let twice; // ### already been declared
+---
+process.env; // ### scripts cannot read the environment
+---
+throw { reason: "plain" }; // ### uncaught {"reason":"plain"}
+---
+throw { toJSON() { throw 1; } }; // ### cannot be shown
+---
+function again() { again(); } // ### is a recursion missing its end
+try { again(); } catch {}
+---
+async function later() {
+  throw new Error("late"); // ### a promise was rejected and nothing handled it: Error: late
+}
+later();
+---
+Promise.reject("bare"); // ### nothing handled it: bare
+---
+Promise.reject(new Error("handled")).catch(() => {});
+---
+/^(\w+\s?)*$/.test("I would like to talk to somebody about my last invoice please!"); // ### ^a regular expression took too long on this text; avoid
+---
+eval("1\n//# sourceMappingURL=/no/such/file.map");
+//# sourceMappingURL=/no/such/file.map

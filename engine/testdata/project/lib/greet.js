@@ -1,0 +1,3 @@
+exports.hello = (name) => Echo({ text: `Hello, ${name}` }).text;
+exports.tiers = require("../tiers.json");
+exports.template = "Good day, {name}";

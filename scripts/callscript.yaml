@@ -1,0 +1,30 @@
+# The settings that these examples share. Every host and credential is fictional.
+businessUnit: examples
+timeZone: America/New_York
+
+secrets:
+  # A real project reads its secrets from the environment: crmToken: ${CRM_TOKEN}
+  crmToken: example-crm-token
+  ordersClientSecret: example-orders-secret
+
+endpoints:
+  billing:
+    url: https://billing.example.com/v2
+    headers: { X-Tenant: example }
+    auth:
+      oauth2:
+        tokenUrl: https://login.example.com/oauth/token
+        clientId: example-ivr
+        clientSecret: example-billing-secret
+        scopes: [invoices.read]
+    maxConcurrent: 40
+  scoring:
+    url: https://scoring.example.com
+    secretHeaders: { X-Api-Key: example-scoring-key }
+    perSecond: 10
+
+templates:
+  openInvoices:
+    endpoint: billing
+    serviceAddress: "/accounts/{account}/invoices?state=open"
+    timeOutInMilliSeconds: 3000
