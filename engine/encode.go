@@ -151,6 +151,7 @@ func (e *encoder) array(array *goja.Object) error {
 			e.out = append(e.out, ',')
 		}
 		start := len(e.out)
+		e.out = jsontext.Reserve(e.out, start/16)
 		if err := e.value(strconv.FormatInt(i, 10), array.GetIdx(i)); err != nil {
 			return err
 		}

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/dop251/goja"
-	"github.com/google/uuid"
 
 	"example.com/callscript/internal/jsontext"
+	"example.com/callscript/internal/uuid"
 	"example.com/callscript/trace"
 )
 
@@ -172,7 +172,7 @@ func (c *recorder) watchClockAndRandom(vm *goja.Runtime) {
 		case last >= 0 && clock[last][0] == now.UnixMilli():
 			clock[last][1]++
 		case len(clock) < maxReadings:
-			c.replay.Clock = append(clock, [2]int64{now.UnixMilli(), 1})
+			c.replay.Clock = append(c.replay.Clock, [2]int64{now.UnixMilli(), 1})
 		default:
 			c.truncated = true
 		}
@@ -226,7 +226,7 @@ func (c *recorder) build(output JSON, failure *Error) *trace.Trace {
 		vars = append(vars, Field{name, value})
 	}
 	t := &trace.Trace{
-		Version: trace.Version, ID: uuid.NewString(), Script: c.script.main.name, ScriptHash: c.script.hash,
+		Version: trace.Version, ID: uuid.New(), Script: c.script.main.name, ScriptHash: c.script.hash,
 		StartedAt: c.started.UTC(), Duration: trace.Duration(time.Since(c.started)),
 		Vars:   rawObject(c.keepFields(vars)),
 		Output: json.RawMessage(c.keepFields([]Field{{Value: output}})[0].Value.text),

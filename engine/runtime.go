@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/dop251/goja"
-	"github.com/google/uuid"
 
 	"example.com/callscript/internal/suggest"
+	"example.com/callscript/internal/uuid"
 )
 
 // Runtime is one run as a Builtin sees it. Its methods are for the run's own
@@ -69,7 +69,7 @@ func (r *Runtime) Log(level string, arguments []JSON) {
 
 // UUID returns a random UUID, which the trace keeps for a replay.
 func (r *Runtime) UUID() string {
-	id := uuid.NewString()
+	id := uuid.New()
 	r.recorder.uuid(id)
 	return id
 }

@@ -5,7 +5,7 @@
 //   slow     InvalidInput  with --var ms=200: the timeout passes
 //   slow     Default       with --var ms=90000: no reply at the ceiling; this takes 90 seconds
 //   html     Failure       a 2xx that is not JSON
-//   busy     Throttle      run with --each six-branches.jsonl --parallel 120: only 100 find a place in time
+//   busy     Throttle      run with --each six-branches.jsonl --parallel 120 --var ms=2000: only 100 find a place
 return RestApi({
   caption: "Try a path",
   serviceAddress: "https://api.example.com/{path}",

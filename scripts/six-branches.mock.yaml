@@ -9,4 +9,4 @@
     headers: { Content-Type: text/html }
     body: <h1>Down for maintenance</h1>
 - url: /busy
-  reply: { delay: 600ms, body: { greeting: at last } }
+  reply: { delay: 1200ms, body: { greeting: at last } }

@@ -23,8 +23,10 @@ const shortestCard, longestCard = 13, 19
 // cardAt returns the payment card number that starts at text[start], and where
 // it ends. Its digits may stand in groups, with a space or hyphen between.
 func cardAt(text string, start int) (number string, end int) {
-	before := strings.TrimSuffix(text[:start], "%20")
-	if !isDigit(text[start]) || len(before) == start && endsInDigit(strings.TrimSuffix(before, ".")) && !strings.HasSuffix(before[:max(start-1, 0)], "%") {
+	before := text[:start]
+	afterEscape := start >= 3 && text[start-3] == '%'
+	insideNumber := !afterEscape && endsInDigit(before) || strings.HasSuffix(before, "0.")
+	if !isDigit(text[start]) || insideNumber {
 		return "", 0
 	}
 	// A phone number in international form has at most 15 digits.

@@ -37,12 +37,12 @@ func newNameRule(more []string) nameRule {
 func (r nameRule) matches(name string) bool {
 	all := words(name)
 	for i := range all {
-		phrase := ""
+		var phrase []byte
 		for _, word := range all[i:] {
-			if phrase += word; len(phrase) > r.longest {
+			if phrase = append(phrase, word...); len(phrase) > r.longest {
 				break
 			}
-			if r.phrases[phrase] {
+			if r.phrases[string(phrase)] {
 				return true
 			}
 		}

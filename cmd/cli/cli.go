@@ -175,15 +175,3 @@ func isTerminal(w io.Writer) bool {
 func inColour(w io.Writer) bool {
 	return isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
-
-// tuneCollector trades memory for processor time, as only a binary may. Runs
-// make much short-lived garbage over a small heap; near limits.memory the
-// collector works harder instead. GOGC and GOMEMLIMIT still have the last word.
-func tuneCollector(limits engine.Limits) {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(int64(limits.Memory + max(limits.Memory/4, 64<<20)))
-	}
-}

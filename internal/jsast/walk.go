@@ -45,9 +45,9 @@ func (w *walker) walkStruct(value reflect.Value) {
 			defer func() { w.parents = w.parents[:len(w.parents)-1] }()
 		}
 	}
-	for i := range value.NumField() {
+	for _, field := range value.Fields() {
 		// A DeclarationList repeats nodes that the body already holds.
-		if field := value.Field(i); field.Type() != reflect.TypeFor[[]*ast.VariableDeclaration]() {
+		if field.Type() != reflect.TypeFor[[]*ast.VariableDeclaration]() {
 			w.walk(field)
 		}
 	}

@@ -1,6 +1,9 @@
 package jsontext
 
-import "unicode/utf8"
+import (
+	"slices"
+	"unicode/utf8"
+)
 
 // Quote returns text as a JSON string, escaped as JSON.stringify escapes it.
 // Bytes that are not UTF-8 become U+FFFD.
@@ -64,7 +67,16 @@ func (a *Array) Add(item string) {
 	if a.text != nil {
 		a.text = append(a.text, ',')
 	}
-	a.text = append(a.text, item...)
+	a.text = append(Reserve(a.text, len(item)+1), item...)
 }
 
 func (a *Array) String() string { return "[" + string(a.text) + "]" }
+
+// Reserve makes room for size more bytes by doubling. append grows a large
+// slice by a quarter, and so would copy a table five times over.
+func Reserve(text []byte, size int) []byte {
+	if cap(text)-len(text) >= size {
+		return text
+	}
+	return slices.Grow(text, max(size, len(text)))
+}

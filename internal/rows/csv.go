@@ -15,9 +15,10 @@ import (
 
 // record is the cells of one CSV row.
 type record struct {
-	cells []string
-	line  int
-	err   error
+	cells     []string
+	line      int
+	bareQuote bool
+	err       error
 }
 
 // recordReader feeds encoding/csv one line at a time. It thus knows each row's
@@ -26,9 +27,10 @@ type recordReader struct {
 	lines *lineReader
 	csv   *csv.Reader
 
-	taken []line // by the record being read
-	size  int
-	rest  string // of the last of them
+	taken  []line // by the record being read
+	size   int
+	ranOut bool   // of lines, inside a quoted cell
+	rest   string // of the last of them
 }
 
 func newRecordReader(lines *lineReader, delimiter rune, padded bool) *recordReader {
@@ -40,11 +42,12 @@ func newRecordReader(lines *lineReader, delimiter rune, padded bool) *recordRead
 
 func (r *recordReader) Read(into []byte) (int, error) {
 	for r.rest == "" {
-		if r.size > engine.MaxInputBytes {
-			return 0, io.EOF
+		var l line
+		ok := r.size <= engine.MaxInputBytes
+		if ok {
+			l, ok = r.lines.next()
 		}
-		l, ok := r.lines.next()
-		if !ok {
+		if r.ranOut = !ok; r.ranOut {
 			return 0, io.EOF
 		}
 		if len(r.taken) > 0 || l.text != "" {
@@ -56,39 +59,40 @@ func (r *recordReader) Read(into []byte) (int, error) {
 	return n, nil
 }
 
+var errQuoting = errors.New(`a quoted cell is not closed, or has text outside its quotes; write "" for a quote inside one`)
+
 // read returns the next row that is not empty.
 func (r *recordReader) read() (record, bool) {
 	for {
-		r.taken, r.size = r.taken[:0], 0
-		cells, err := r.csv.Read()
+		cells, err := r.parse(false)
 		if len(r.taken) == 0 {
 			return record{}, false
 		}
-		switch {
-		case errors.Is(err, csv.ErrBareQuote) && len(r.taken) == 1:
-			cells, err = r.withBareQuotes(r.taken[0].text) // as in 5" disk
-		case err != nil:
+		bareQuote := errors.Is(err, csv.ErrBareQuote) // as in 5" disk
+		if bareQuote {
+			r.lines.putBack(r.taken)
+			cells, err = r.parse(true)
+		}
+		if err != nil || r.ranOut || bareQuote && slices.ContainsFunc(cells, isQuotedAfterSpace) {
 			r.lines.putBack(r.taken[1:])
-			r.taken = r.taken[:1]
-			err = errors.New(`a quoted cell is not closed, or has text after its closing quote; write "" for a quote inside one`)
+			r.taken, err = r.taken[:1], errQuoting
 		}
 		for _, l := range r.taken {
 			err = cmp.Or(l.err, err)
 		}
 		if err != nil || filled(cells) > 0 {
-			return record{cells, r.taken[0].number, err}, true
+			return record{cells, r.taken[0].number, bareQuote, err}, true
 		}
 	}
 }
 
-func (r *recordReader) withBareQuotes(text string) ([]string, error) {
-	lenient := csv.NewReader(strings.NewReader(text))
-	lenient.Comma, lenient.TrimLeadingSpace, lenient.LazyQuotes = r.csv.Comma, r.csv.TrimLeadingSpace, true
-	cells, err := lenient.Read()
-	if slices.ContainsFunc(cells, func(cell string) bool { return strings.HasPrefix(strings.TrimSpace(cell), `"`) }) {
-		return nil, errors.New("a space stands before a quoted cell, so it is not clear where the cell ends")
-	}
-	return cells, err
+func (r *recordReader) parse(bareQuotes bool) ([]string, error) {
+	r.taken, r.size, r.ranOut, r.csv.LazyQuotes = r.taken[:0], 0, false, bareQuotes
+	return r.csv.Read()
+}
+
+func isQuotedAfterSpace(cell string) bool {
+	return strings.HasPrefix(cell, " ") && strings.HasPrefix(strings.TrimSpace(cell), `"`)
 }
 
 func filled(cells []string) (count int) {

@@ -81,11 +81,11 @@ func looksLikeData(cell string) bool { return dataPattern.MatchString(cell) }
 
 // fit counts the rows that have the header's cells, if it has more than one.
 func (l layout) fit() (rows int) {
-	if len(l.header.cells) < 2 || l.header.err != nil {
+	if len(l.header.cells) < 2 || l.header.err != nil || l.header.bareQuote {
 		return 0
 	}
 	for _, row := range l.data {
-		if len(row.cells) > 1 && len(row.cells) <= len(l.header.cells) {
+		if len(row.cells) > 1 && len(row.cells) <= len(l.header.cells) && !row.bareQuote {
 			rows++
 		}
 	}
@@ -93,7 +93,7 @@ func (l layout) fit() (rows int) {
 }
 
 func (l layout) compare(other layout) int {
-	return cmp.Or(cmp.Compare(l.fit(), other.fit()), cmp.Compare(len(l.header.cells), len(other.header.cells)))
+	return cmp.Or(cmp.Compare(l.fit(), other.fit()), cmp.Compare(len(l.header.cells), len(other.header.cells)), cmp.Compare(len(other.titles), len(l.titles)))
 }
 
 // padded reports whether a space follows every separator, as typed by hand.

@@ -176,7 +176,7 @@ func (n *Node) JSON() string {
 		if lower := strings.ToLower(n.text); !n.quoted && (lower == "true" || lower == "false") {
 			return lower
 		}
-		if !n.quoted && n.text != "" && strings.Contains("-0123456789", n.text[:1]) && jsontext.Check(n.text) == nil {
+		if !n.quoted && n.text != "" && strings.ContainsAny(n.text[:1], "-0123456789") && jsontext.Check(n.text) == nil {
 			return n.text
 		}
 		return jsontext.Quote(n.text)

@@ -1,0 +1,69 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gochecknoinits
+    - gocritic
+    - intrange
+    - misspell
+    - modernize
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - wastedassign
+  settings:
+    errcheck:
+      exclude-functions:
+        # These close what was only read, or has been flushed and checked.
+        - (io.Closer).Close
+        - (io.ReadCloser).Close
+        - (io/fs.File).Close
+        - (*os.File).Close
+        - (*example.com/callscript/internal/rows.CSVWriter).Close
+    staticcheck:
+      checks: [all, -QF1008]
+      dot-import-whitelist: [example.com/callscript/internal/testkit]
+    revive:
+      enable-default-rules: true
+      rules:
+        - name: dot-imports
+          arguments: [{ allowedPackages: [example.com/callscript/internal/testkit] }]
+    # Imports run one way.
+    depguard:
+      rules:
+        trace:
+          files: ["**/trace/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/dop251/goja, desc: trace knows no goja }
+            - { pkg: example.com/callscript/engine, desc: engine imports trace }
+        engine:
+          files: ["**/engine/*.go", "**/builtins/*.go", "!$test"]
+          deny:
+            - { pkg: net/http, desc: engine knows no HTTP }
+            - { pkg: example.com/callscript/actions, desc: engine knows no particular action }
+        actions:
+          files: ["**/actions/**", "!$test"]
+          deny:
+            - { pkg: github.com/dop251/goja, desc: an action never touches goja }
+        library:
+          files: ["**/trace/*.go", "**/engine/*.go", "**/builtins/*.go", "**/actions/**", "!$test"]
+          deny:
+            - { pkg: example.com/callscript/cmd, desc: the library knows no CLI }
+            - { pkg: example.com/callscript/internal/config, desc: the library reads no configuration file }
+            - { pkg: example.com/callscript/internal/project, desc: the library knows no CLI or server }
+            - { pkg: github.com/spf13, desc: the library links no CLI library }
+            - { pkg: database/sql, desc: the library links no database }
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,90 @@
+package cli_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	. "example.com/callscript/internal/testkit"
+)
+
+// block is a fenced block of a page: ```js route.js names a file, and
+// ```console holds commands with their output.
+type block struct{ language, file, text string }
+
+func blocksOf(page string) (blocks []block) {
+	for _, match := range regexp.MustCompile("(?ms)^```(\\w*) ?(\\S*)\n(.*?)^```$").FindAllStringSubmatch(strings.ReplaceAll(page, "\r\n", "\n"), -1) {
+		blocks = append(blocks, block{match[1], match[2], match[3]})
+	}
+	return blocks
+}
+
+// TestManual plays each page in a folder that holds a copy of scripts/.
+func TestManual(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		Missing(t, "a POSIX shell")
+	}
+	pages, err := filepath.Glob("../../docs/*.md")
+	Must(t, err)
+	for _, page := range append(pages, "../../README.md") {
+		t.Run(filepath.Base(page), func(t *testing.T) {
+			t.Parallel()
+			text, err := os.ReadFile(page)
+			Must(t, err)
+			checkLinks(t, page, string(text))
+			dir := t.TempDir()
+			Must(t, os.CopyFS(filepath.Join(dir, "scripts"), os.DirFS("../../scripts")))
+			for _, b := range blocksOf(string(text)) {
+				switch {
+				case b.language == "console":
+					playConsole(t, dir, b.text)
+				case strings.HasPrefix(b.file, "scripts/"):
+					example, err := os.ReadFile(filepath.Join(dir, b.file))
+					Must(t, err)
+					Contains(t, string(example), b.text)
+				case b.file != "":
+					WriteFile(t, filepath.Join(dir, b.file), b.text)
+				}
+			}
+		})
+	}
+}
+
+func checkLinks(t *testing.T, page, text string) {
+	for _, link := range regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]+)?\)`).FindAllStringSubmatch(text, -1) {
+		if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+// varying matches what differs from run to run: durations, times and ids.
+var varying = regexp.MustCompile(` *\b\d+(\.\d+)? m?s\b|\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d)?|\b[0-9a-f]{8}-[0-9a-f-]{27}\b`)
+
+// playConsole compares stdout and stderr together. A line of "…" stands for any lines.
+func playConsole(t *testing.T, dir, session string) {
+	for _, exchange := range strings.Split("\n"+session, "\n$ ")[1:] {
+		line, want, _ := strings.Cut(exchange, "\n")
+		command := exec.Command("sh", "-c", strings.Replace(line, "go run ./cmd/callscript", "callscript", 1))
+		command.Dir, command.Env = dir, append(os.Environ(), "GORACE=atexit_sleep_ms=0")
+		out, _ := command.CombinedOutput()
+		tidy := func(text string) string { return varying.ReplaceAllString(strings.Trim(text, "\n")+"\n", "~") }
+		pattern := regexp.MustCompile(`(?m)^ *…\n`).ReplaceAllLiteralString(regexp.QuoteMeta(tidy(want)), `(?s:.*)`)
+		if !regexp.MustCompile(`\A` + pattern + `\z`).MatchString(tidy(string(out))) {
+			t.Errorf("$ %s\n%s\nbut the page says:\n%s", line, out, want)
+		}
+	}
+}
+
+func TestEveryExampleIsRunByTheManual(t *testing.T) {
+	page, err := os.ReadFile("../../docs/examples.md")
+	Must(t, err)
+	examples, err := filepath.Glob("../../scripts/*.js")
+	Must(t, err)
+	for _, example := range examples {
+		Contains(t, string(page), "$ callscript run scripts/"+filepath.Base(example))
+	}
+}

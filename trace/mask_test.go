@@ -1,0 +1,138 @@
+package trace_test
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"example.com/callscript/internal/jsontext"
+	"example.com/callscript/internal/template"
+	. "example.com/callscript/internal/testkit"
+	"example.com/callscript/trace"
+)
+
+func masked(value string) string {
+	masker := trace.NewMasker([]string{"dateOfBirth"})
+	masker.LearnJSON("", value)
+	return masker.JSON(value)
+}
+
+func TestNamesThatSaySecret(t *testing.T) {
+	for name, secret := range map[string]bool{
+		"Authorization": true, "proxy-authorization": true, "Set-Cookie": true, "access_token": true, "X-API-Key": true, "apiKey": true,
+		"APIKey": true, "apikey": true, "PASSWORD": true, "clientSecret": true, "userPIN": true, "cvv2": true, "CVC": true,
+		"card security code": true, "ssn": true, "date_of_birth": true, "customerDateOfBirth": true,
+		"shipping": false, "opinion": false, "tokenizer": false, "secretary": false, "key": false, "code": false, "date": false,
+	} {
+		Equal(t, name+masked(`{"`+name+`":"value"}`) != name+`{"`+name+`":"value"}`, secret)
+	}
+}
+
+func TestMasking(t *testing.T) {
+	for value, want := range map[string]string{
+		`["x abcdef y",{"token":"abcdef"},{"password":"other1"},"abcdef"]`:                           `["x [secret 1] y",{"token":"[secret 1]"},{"password":"[secret 2]"},"[secret 1]"]`,
+		`{"pin":"0143","a":"+12025550143","b":"202-555-0143","c":"/pin/0143?x=0143","d":"is 0143."}`: `{"pin":"[secret 1]","a":"+12025550143","b":"202-555-0143","c":"/pin/[secret 1]?x=[secret 1]","d":"is [secret 1]."}`,
+		`{"cvv":123,"n":123,"m":1234,"pinOk":true}`:                                                  `{"cvv":"[secret 1]","n":"[secret 1]","m":1234,"pinOk":true}`,
+		`{"secret":{"list":["inner"]}}`:                                                              `{"secret":{"list":["[secret 1]"]}}`,
+		`{"Authorization":"Bearer abc.def","echo":"abc.def"}`:                                        `{"Authorization":"Bearer [secret 1]","echo":"[secret 1]"}`,
+		`{"Authorization":"Basic YW5uOmh1bnRlcjI=","a":"hunter2"}`:                                   `{"Authorization":"Basic [secret 1]","a":"[secret 2]"}`,
+		`{"token_type":"Bearer"}`:                                                                    `{"token_type":"Bearer"}`,
+		`{"set-cookie":["sid=abcdefg; Path=/shopping"],"a":"abcdefg /shopping"}`:                     `{"set-cookie":["[secret 1]"],"a":"[secret 2] /shopping"}`,
+		`["https://ann:p%40ssword@a.example/?api_key=k%201234x&q=1","p@ssword","k 1234x"]`:           `["https://ann:[secret 1]@a.example/?api_key=[secret 2]&q=1","[secret 1]","[secret 2]"]`,
+		`["{\"password\":\"a\\\"bcdefg\"}"]`:                                                         `["{\"password\":\"[secret 1]\"}"]`,
+		`["{ 'pin': '12', 'cvv': 345 }"]`:                                                            `["{ 'pin': '[secret 1]', 'cvv': [secret 2] }"]`,
+		`["X-A: 1\nX-Api-Key: abc def"]`:                                                             `["X-A: 1\nX-Api-Key: [secret 1]"]`,
+		`["o=%7B%22token%22%3A%22abcdefg%22%7D"]`:                                                    `["o=%7B%22token%22%3A%22[secret 1]%22%7D"]`,
+		`["/x?token={token}","an invalid token: expired"]`:                                           `["/x?token={token}","an invalid token: expired"]`,
+		`{"token":"abcdef","secret":"defghi","a":"abcdefghi"}`:                                       `{"token":"[secret 1]","secret":"[secret 2]","a":"[secret 1][secret 2]"}`,
+	} {
+		Equal(t, masked(value), want)
+	}
+}
+
+func TestCardNumbers(t *testing.T) {
+	for text, want := range map[string]string{
+		"4111111111111111":                    "[card 1 …1111]",
+		"pay 4111 1111 1111 1111 12 30":       "pay [card 1 …1111] 12 30",
+		"5555-5555-5555-4444,378282246310005": "[card 1 …4444],[card 2 …0005]",
+		"n=4111%201111%201111%201111":         "n=[card 1 …1111]",
+		"%226011111111111117%22":              "%22[card 1 …1117]%22",
+		"4111111111111112":                    "4111111111111112",
+		"1234567812345670":                    "1234567812345670",
+		"0.4111111111111111":                  "0.4111111111111111",
+		"994111111111111111":                  "994111111111111111",
+		"+4222222222222 or %2B4222222222222":  "+4222222222222 or %2B4222222222222",
+	} {
+		Equal(t, trace.NewMasker(nil).Text(text), want)
+	}
+	Equal(t, masked(`[4111111111111111]`), `["[card 1 …1111]"]`)
+}
+
+func TestASecretIsMaskedInEveryForm(t *testing.T) {
+	Property(t, func(t *rapid.T) {
+		secret := "Zq" + AwkwardText().Draw(t, "middle") + "7wXk"
+		for _, form := range []string{
+			secret, template.Escape(secret), url.QueryEscape(secret), jsontext.Escape(secret),
+			base64.StdEncoding.EncodeToString([]byte("user:" + secret)),
+		} {
+			masker := trace.NewMasker(nil)
+			masker.LearnSecret(secret)
+			if got := masker.JSON(jsontext.Quote("<" + form + ">")); got != `"<[secret 1]>"` {
+				t.Fatalf("%q gave %s", form, got)
+			}
+		}
+	})
+}
+
+func TestMaskedJSONStaysJSON(t *testing.T) {
+	Property(t, func(t *rapid.T) {
+		value := `{"token":` + JSONText().Draw(t, "secret") + `,"rest":` + JSONText().Draw(t, "rest") + `}`
+		if got := masked(value); !json.Valid([]byte(got)) {
+			t.Fatal(got)
+		}
+	})
+}
+
+func TestTextForm(t *testing.T) {
+	attempt := trace.Attempt{Method: "POST", URL: "https://a.example/x", Headers: map[string][]string{"Accept": {"a"}}, Body: "a=1", Status: 503}
+	retry := attempt
+	retry.Status, retry.Error, retry.Duration = 0, "lost", trace.Duration(1250*time.Millisecond)
+	record := &trace.Trace{
+		Script: "s.js", Vars: json.RawMessage(`{"a":1}`), Output: json.RawMessage(`null`), Duration: trace.Duration(2 * time.Second),
+		Steps: []trace.Step{
+			{
+				Action: "RestApi", Caption: "Pay\x1b[2J", Branch: "Failure", Position: trace.Position{File: "s.js", Line: 2},
+				Duration: trace.Duration(42 * time.Millisecond), Queued: trace.Duration(3 * time.Millisecond), Attempts: []trace.Attempt{attempt, retry},
+				Outputs: json.RawMessage("{\"resultSet\":[\"\u009b\u202e\"],\"errorArgList\":{\"code\":\"network\"}}"),
+				Changes: trace.Changes{VarsChanged: json.RawMessage(`{"b":2}`), VarsRemoved: []string{"a"}},
+			},
+			{Action: "console.log", Inputs: json.RawMessage(`["two\nlines",{"a":1}]`), Position: trace.Position{File: "s.js", Line: 3}},
+		},
+	}
+	var plain, painted strings.Builder
+	Must(t, record.WriteText(&plain, false))
+	Equal(t, plain.String(), `s.js  0001-01-01 00:00:00 UTC
+         vars             {"a": 1}
+ 0.0 ms  Pay\u001b[2J (RestApi) → Failure  42 ms, 3.0 ms of it queued  s.js:2
+         request          POST https://a.example/x
+                          Accept: a
+         body             a=1
+         attempt 1        503  0.0 ms
+         attempt 2        lost  1.25 s
+         resultSet        ["\u009b\u202e"]
+         errorArgList     {"code": "network"}
+         vars.b           2
+         vars.a           deleted
+ 0.0 ms  console.log  two\nlines {"a":1}  s.js:3
+ 2.00 s  ✓ finished
+         output           null
+`)
+	Must(t, record.WriteText(&painted, true))
+	Contains(t, painted.String(), "\x1b[31mFailure\x1b[0m")
+	Lacks(t, painted.String(), "\x1b[2J")
+}
