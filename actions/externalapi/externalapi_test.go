@@ -16,7 +16,7 @@ func TestMain(m *testing.M) { Main(m) }
 
 func call(t *testing.T, reply http.HandlerFunc, properties string) (engine.JSON, *Upstream) {
 	up := NewUpstream(t, reply)
-	u := Open(t, fmt.Sprintf("endpoints: { api: { url: %q } }", up.URL), nil)
+	u := Open(t, fmt.Sprintf("limits: { scriptTime: 1m }\nendpoints: { api: { url: %q } }", up.URL), nil)
 	return u.Eval(`ExternalApi({ endpoint: "api", ` + properties + ` })`), up
 }
 
