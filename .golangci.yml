@@ -26,6 +26,11 @@ linters:
         - (io.ReadCloser).Close
         - (io/fs.File).Close
         - (*os.File).Close
+        - (*io.PipeReader).Close
+        - (*io.PipeWriter).CloseWithError
+        - (*database/sql.Rows).Close
+        - (*database/sql.Conn).Close
+        - (*example.com/callscript/internal/project.Project).Close
         - (*example.com/callscript/internal/rows.CSVWriter).Close
     staticcheck:
       checks: [all, -QF1008]
@@ -59,6 +64,8 @@ linters:
             - { pkg: example.com/callscript/internal/config, desc: the library reads no configuration file }
             - { pkg: example.com/callscript/internal/project, desc: the library knows no CLI or server }
             - { pkg: github.com/spf13, desc: the library links no CLI library }
+            - { pkg: github.com/riverqueue, desc: deliveries take a queue interface }
+            - { pkg: example.com/callscript/internal/queue, desc: deliveries take a queue interface }
             - { pkg: database/sql, desc: the library links no database }
 
 formatters:

@@ -4,13 +4,19 @@ package actions
 
 import (
 	"example.com/callscript/actions/apirequest"
+	"example.com/callscript/actions/callapi"
+	"example.com/callscript/actions/delivery"
 	"example.com/callscript/actions/externalapi"
-	"example.com/callscript/actions/httpcall"
 	"example.com/callscript/actions/restapi"
+	"example.com/callscript/actions/webhook"
 	"example.com/callscript/engine"
 )
 
-// Standard returns every standard action, sending through client.
-func Standard(client *httpcall.Client) []engine.Action {
-	return []engine.Action{restapi.New(client), restapi.NewProxy(client), apirequest.New(client), externalapi.New(client)}
+// Standard returns every standard action, sending through the outbox's client.
+func Standard(outbox *delivery.Outbox) []engine.Action {
+	client := outbox.Client
+	return []engine.Action{
+		restapi.New(client), restapi.NewProxy(client), apirequest.New(client), externalapi.New(client),
+		callapi.New(outbox), webhook.New(outbox),
+	}
 }

@@ -60,6 +60,9 @@ type Property struct {
 	Min, Max float64
 	// Verbatim says that the value is always data, and never has placeholders.
 	Verbatim bool
+	// Layout says that the value describes data, as paths or column types do, so
+	// that a secret name in it does not make its value a secret.
+	Layout bool
 }
 
 // Output declares one field of the result.
@@ -138,7 +141,8 @@ var commonProperties = []Property{
 // action is a declaration that has been checked and compiled.
 type action struct {
 	Action
-	facade *goja.Program
+	facade  *goja.Program
+	layouts []string // the names of the Layout properties
 }
 
 func newAction(declared Action) (*action, error) {
@@ -153,6 +157,9 @@ func newAction(declared Action) (*action, error) {
 	for i, property := range a.Properties {
 		if a.propertyIndex(property.Name) != i {
 			return nil, fmt.Errorf("the property name %q is taken", property.Name)
+		}
+		if property.Layout {
+			a.layouts = append(a.layouts, property.Name)
 		}
 		if property.Kinds == Undefined {
 			return nil, fmt.Errorf("the property %q needs Kinds", property.Name)

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"example.com/callscript/trace"
 )
@@ -41,8 +42,39 @@ func (r *Runtime) recordChanges(s *step) {
 // added may be what tells that a logged value is secret.
 func (r *Runtime) recordFinalVars(failed bool) {
 	if r.vars != nil && r.recorder.hasAudience(failed) {
-		_ = r.guard(func() { r.recorder.final = r.takeChanges() })
+		_ = r.guard(func() {
+			r.recorder.final = r.takeChanges()
+			for _, field := range r.recorder.snapshot {
+				if strings.HasPrefix(field.Value.text, `"`+unrecorded) {
+					r.learnVar(field.Name, 64*largestWatched)
+				}
+			}
+		})
 	}
+}
+
+// learnSecretVars runs before console output: by the next step they may be gone.
+func (r *Runtime) learnSecretVars() {
+	if r.recorder.logRoom < 0 {
+		return
+	}
+	for _, name := range r.vars.Keys() {
+		if r.recorder.theMasker().IsSecretName(name) {
+			r.learnVar(name, largestWatched)
+		}
+	}
+}
+
+func (r *Runtime) learnVar(name string, limit int) {
+	text, _ := r.encodeVar(name, limit)
+	r.recorder.theMasker().LearnJSON(name, text)
+}
+
+// encodeVar never fails the run: tracing must not change what a script does.
+func (r *Runtime) encodeVar(name string, limit int) (text string, err error) {
+	err = errors.New("reading it throws")
+	_ = r.vm.Try(func() { text, err = (&encoder{runtime: r, limit: limit}).encode(r.vars.Get(name)) })
+	return text, err
 }
 
 func (r *Runtime) takeChanges() changes {
@@ -67,17 +99,16 @@ func (r *Runtime) takeChanges() changes {
 	return c
 }
 
-// snapshotVars never fails the run: tracing must not change what a script does.
+const unrecorded = "[not recorded: "
+
 func (r *Runtime) snapshotVars() []Field {
 	var fields []Field
 	for _, name := range r.vars.Keys() {
 		if slices.ContainsFunc(r.recorder.contact.Tables, func(table Field) bool { return table.Name == name }) {
 			continue
 		}
-		text, err := "", errors.New("reading it throws")
-		_ = r.vm.Try(func() { text, err = (&encoder{runtime: r, limit: largestWatched}).encode(r.vars.Get(name)) })
-		if err != nil {
-			fields = append(fields, Field{name, TextJSON("[not recorded: " + err.Error() + "]")})
+		if text, err := r.encodeVar(name, largestWatched); err != nil {
+			fields = append(fields, Field{name, TextJSON(unrecorded + err.Error() + "]")})
 		} else if text != "" {
 			fields = append(fields, Field{name, JSON{text}})
 		}

@@ -103,22 +103,3 @@ func (r *Runtime) buildOnFirstRead(object *goja.Object, name, text string) {
 	})
 	r.check(object.DefineAccessorProperty(name, accessor, accessor, goja.FLAG_TRUE, goja.FLAG_TRUE))
 }
-
-// bigIntSupport makes JSON.stringify write a BigInt's digits. A replacer
-// function still sees the BigInt, and may return one.
-var bigIntSupport = goja.MustCompile("", `{
-	const { stringify, rawJSON } = JSON;
-	const toJSON = function () { return rawJSON(this.toString()); };
-	Object.defineProperty(BigInt.prototype, "toJSON", { value: toJSON, writable: true, configurable: true });
-	JSON.stringify = (value, replacer, space) => stringify(value, typeof replacer !== "function" ? replacer : function (key, value) {
-		const replaced = replacer.call(this, key, typeof this[key] === "bigint" ? this[key] : value);
-		return typeof replaced === "bigint" ? replaced.toJSON() : replaced;
-	}, space);
-}`, true)
-
-func (r *Runtime) supportBigInt() {
-	if !r.hasBigInt {
-		r.hasBigInt = true
-		r.meter.withoutInterrupt(func() { r.evaluate(bigIntSupport) })
-	}
-}

@@ -145,8 +145,13 @@ func (e *encoder) object(object *goja.Object) error {
 }
 
 func (e *encoder) array(array *goja.Object) error {
+	const mostItems = 20_000_000
+	length := array.Get("length").ToInteger()
+	if length > mostItems {
+		return fmt.Errorf("it holds an array of %d items; to look values up by a number, use an object", length)
+	}
 	e.out = append(e.out, '[')
-	for i := range array.Get("length").ToInteger() {
+	for i := range length {
 		if i > 0 {
 			e.out = append(e.out, ',')
 		}

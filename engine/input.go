@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -56,6 +57,8 @@ type slot struct {
 type scope interface {
 	variable(path string) string
 	isLiteral(text string) bool
+	theScript() *Script
+	runID() string
 }
 
 func (in *Input) slot(name string) *slot {
@@ -103,6 +106,24 @@ func (in *Input) Bool(name string) bool { return in.slot(name).text == "true" }
 
 // Var returns the contact's variable at a dotted path, or undefined.
 func (in *Input) Var(path string) JSON { return JSON{in.scope.variable(path)} }
+
+// Script is the name of the script in its project: its path there, without .js.
+func (in *Input) Script() string {
+	script := in.scope.theScript()
+	return strings.TrimSuffix(cmp.Or(script.main.path, script.main.name), ".js")
+}
+
+// RunID identifies the run, as its trace does.
+func (in *Input) RunID() string { return in.scope.runID() }
+
+// Label is the action's caption as in Taken: safe to store and show unmasked.
+func (in *Input) Label() string {
+	script := in.scope.theScript()
+	if written := in.slots[captionIndex].Text(); written != "" && script.survey.names[written] {
+		return written
+	}
+	return in.action.Name
+}
 
 // Preset sets a variable whichever branch is taken, on bad input too, unless
 // the Result sets it.
@@ -199,7 +220,10 @@ func (in *Input) conform(property *Property, s *slot) error {
 		text := s.Text()
 		i := slices.IndexFunc(property.Choices, func(choice string) bool { return strings.EqualFold(choice, text) })
 		if i < 0 {
-			return fmt.Errorf("%.40q is not one of %s", text, strings.Join(property.Choices, ", "))
+			if text = strconv.Quote(text); len(text) > 40 {
+				text = "it" // cut short, a secret could no longer be masked
+			}
+			return fmt.Errorf("%s is not one of %s", text, strings.Join(property.Choices, ", "))
 		}
 		s.JSON = TextJSON(property.Choices[i])
 	}

@@ -84,10 +84,7 @@ func (r *Runtime) prepare(a *action, properties goja.Value) *invocation {
 		r.fail(trace.KindLimit, v.site, "the script ran more than %d actions (limits.actions); is a loop missing its end?", r.actionCount-1)
 	}
 	in := r.readInput(a, properties)
-	v.caption, v.label = in.caption(), a.Name
-	if written := in.slots[captionIndex].Text(); r.script.survey.names[written] && written != "" {
-		v.label = written
-	}
+	v.caption, v.label = in.caption(), in.Label()
 	call, err := runPrepare(a, in)
 	switch {
 	case len(in.problems) > 0:

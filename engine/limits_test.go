@@ -42,6 +42,7 @@ func TestEndlessScriptsAreStopped(t *testing.T) {
 		"for (;;) try { for (;;) {} } catch {} finally { continue; }",
 		"for (;;) { for (let i = 0; i < 2000; i++); Echo(); }",
 		"for (;;) console.log(1)",
+		"('a'.repeat(15) + '!').repeat(9000).match(/(a+)+b|!/g)",
 		"Promise.resolve().then(function again() { Promise.resolve().then(again); })",
 		"return { toJSON() { for (;;) {} } }",
 		"throw { toJSON() { for (;;) {} } }",

@@ -90,6 +90,10 @@ func (r *Runtime) checkUnfilled(text string) error {
 	return nil
 }
 
+func (r *Runtime) theScript() *Script { return r.script }
+
+func (r *Runtime) runID() string { return r.recorder.runID() }
+
 func (r *Runtime) isLiteral(text string) bool {
 	if r.script.survey.literals[text] || r.script.engine.literals[text] {
 		return true

@@ -50,7 +50,8 @@ type step struct {
 	inputs, outputs         []Field
 	logged                  []JSON // of a console step
 	attempts                []trace.Attempt
-	notes, secrets          []string
+	notes, secrets, layouts []string
+	setVars                 []Field
 	changes                 changes
 }
 
@@ -60,6 +61,13 @@ func (c *recorder) start(script *Script, contact *Contact) {
 	c.logRoom = c.room / 4
 }
 
+func (c *recorder) runID() string {
+	if c.contact.ID == "" {
+		c.contact.ID = uuid.New()
+	}
+	return c.contact.ID
+}
+
 func (c *recorder) action(v *invocation, outputs []Field) *step {
 	result := &v.result
 	s := &step{
@@ -67,6 +75,7 @@ func (c *recorder) action(v *invocation, outputs []Field) *step {
 		start: v.started.Sub(c.started), duration: v.duration, queued: result.Queued,
 		inputs: c.keepFields(v.inputs), outputs: c.keepFields(outputs),
 		attempts: c.keepAttempts(result.Attempts), notes: result.Notes, secrets: result.Secrets,
+		layouts: v.action.layouts, setVars: c.keepFields(result.SetVars),
 	}
 	c.steps = append(c.steps, s)
 	if s.branch != "" {
@@ -205,6 +214,9 @@ func (c *recorder) finish(output JSON, failure *Error) *Outcome {
 		for _, secret := range s.secrets {
 			masker.LearnSecret(secret)
 		}
+		for _, field := range s.setVars {
+			masker.LearnJSON(field.Name, field.Value.text)
+		}
 	}
 	masker.Mask(t)
 	for _, s := range t.Steps {
@@ -226,7 +238,7 @@ func (c *recorder) build(output JSON, failure *Error) *trace.Trace {
 		vars = append(vars, Field{name, value})
 	}
 	t := &trace.Trace{
-		Version: trace.Version, ID: uuid.New(), Script: c.script.main.name, ScriptHash: c.script.hash,
+		Version: trace.Version, ID: c.runID(), Script: c.script.main.name, ScriptHash: c.script.hash,
 		StartedAt: c.started.UTC(), Duration: trace.Duration(time.Since(c.started)),
 		Vars:   rawObject(c.keepFields(vars)),
 		Output: json.RawMessage(c.keepFields([]Field{{Value: output}})[0].Value.text),
@@ -246,7 +258,7 @@ func (s *step) forTrace(script *Script) trace.Step {
 	recorded := trace.Step{
 		Action: s.action, Caption: s.caption, Branch: s.branch, Position: script.place(&Error{}, s.site).Position,
 		Start: trace.Duration(s.start), Duration: trace.Duration(s.duration), Queued: trace.Duration(s.queued),
-		Attempts: s.attempts, Changes: s.changes.forTrace(), Notes: s.notes,
+		Attempts: s.attempts, Changes: s.changes.forTrace(), Notes: s.notes, Layouts: s.layouts,
 	}
 	if recorded.IsLog() {
 		var arguments jsontext.Array

@@ -59,12 +59,25 @@ func TestLogsAndErrorsAreMaskedWithoutATrace(t *testing.T) {
 		console.log(early, secret("crmToken"), vars.pin);
 		Echo({ data: { accessToken: early } });
 		vars.password = "set-" + "by-script";
-		throw new Error(vars.password + " " + early); // { apiKey: "in-the-source" }`).Run(t.Context(), engine.Contact{Vars: engine.MustJSON(`{"pin":"1234"}`)})
+		throw new Error(vars.password + " " + early); // { apiKey: "in-the-source", pin: 482193 }, AddHeader("X-Api-Key", "header-value")`).Run(t.Context(), engine.Contact{Vars: engine.MustJSON(`{"pin":"1234"}`)})
 	Equal(t, outcome.Logs[0].Message(), "[secret 2] [secret 3] [secret 1]")
 	FailsWith(t, err, "Error: [secret 4] [secret 2]")
 	Equal(t, outcome.Trace, nil)
 	failure, _ := errors.AsType[*engine.Error](err)
-	Lacks(t, failure.Detail(), "in-the-source")
+	Lacks(t, failure.Detail(), "in-the-source", "482193", "header-value")
+}
+
+func TestAVariableIsSecretEvenIfItIsGoneByTheEnd(t *testing.T) {
+	outcome, err := compile(t, newEngine(t, engine.Limits{}), `
+		Echo({ set: "token", data: "first-" + "value" });
+		const first = vars.token;
+		Echo({ set: "token", data: "second" });
+		vars.pin = "4821";
+		vars.large = { filler: "x".repeat(200000), apiKey: "inside-large" };
+		console.log(first, vars.pin, vars.large.apiKey);
+		delete vars.pin;`).Run(t.Context(), engine.Contact{})
+	Must(t, err)
+	Lacks(t, outcome.Logs[0].Message(), "first-value", "4821", "inside-large")
 }
 
 func TestOnlyTheTracesCopyOfTheOutputIsMasked(t *testing.T) {

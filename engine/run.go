@@ -15,6 +15,8 @@ import (
 
 // Contact is what one run starts with.
 type Contact struct {
+	// ID identifies the run in its trace and to actions. By default it is a new UUID.
+	ID string
 	// Vars is an object of at most MaxInputBytes, or undefined for none.
 	Vars JSON
 	// Tables are more variables, whose size the host has limited itself. Vars win.
@@ -39,8 +41,9 @@ type Outcome struct {
 // unmasked, Caption is as the author wrote it; a computed one gives the action's name.
 type Taken struct{ Action, Caption, Branch string }
 
-// maxCallDepth is about what browsers allow, and needs a few megabytes at most.
-const maxCallDepth = 10_000
+// maxCallDepth is low because unwinding through built-ins, such as map, takes
+// time that grows with its square and cannot be interrupted.
+const maxCallDepth = 2000
 
 // Run runs the script for one contact, on the calling goroutine. The Outcome is
 // never nil, and the error is an *Error. Ending ctx ends the run and its action.
@@ -85,9 +88,7 @@ func (r *Runtime) setUp(contact *Contact) {
 		r.recorder.watchClockAndRandom(r.vm)
 	}
 	r.objectPrototype = r.vm.NewObject().Prototype()
-	if r.script.survey.reflective || r.script.survey.names["BigInt"] {
-		r.supportBigInt()
-	}
+	r.applyPatches()
 	if !r.script.survey.reflective {
 		// Adding to goja's own global object makes it list all its built-ins first.
 		r.vm.SetGlobalObject(r.vm.CreateObject(r.vm.GlobalObject()))

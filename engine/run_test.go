@@ -28,8 +28,9 @@ func TestOutput(t *testing.T) {
 		Equal(t, outcome.Output.String(), want)
 	}
 	for source, want := range map[string]string{
-		"const a = []; a.push(a); return a": "the script's output cannot be JSON: it holds itself",
-		"return new Promise(() => {})":      "never settles",
+		"const a = []; a.push(a); return a":         "the script's output cannot be JSON: it holds itself",
+		"const a = []; a[2025550143] = 1; return a": "an array of 2025550144 items",
+		"return new Promise(() => {})":              "never settles",
 	} {
 		_, err := compile(t, e, source).Run(t.Context(), engine.Contact{})
 		FailsWith(t, err, want)

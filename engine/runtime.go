@@ -64,6 +64,7 @@ func (r *Runtime) Secret(name string) string {
 
 // Log records a console step: level is "log", "warn" or "error".
 func (r *Runtime) Log(level string, arguments []JSON) {
+	r.learnSecretVars()
 	r.recorder.log("console."+level, r.callSite(), arguments)
 }
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,6 +23,9 @@ type survey struct {
 	// reflective says that the script may reach a global without naming it, or
 	// tell an accessor from a plain property.
 	reflective bool
+	// mayBacktrack says that a regular expression repeats a group.
+	mayBacktrack bool
+	delegates    bool // with yield*
 }
 
 // requirement is a require of a literal path.
@@ -36,6 +40,8 @@ var reflectiveNames = []string{
 	"defineProperty", "defineProperties", "getOwnPropertyDescriptor", "getOwnPropertyDescriptors",
 	"__lookupGetter__", "__lookupSetter__",
 }
+
+var repeatedGroup = regexp.MustCompile(`\)[*+{]`)
 
 func newSurvey() *survey {
 	return &survey{names: map[string]bool{}, literals: map[string]bool{}, given: map[[2]string]bool{}, computed: map[string]bool{}}
@@ -61,6 +67,10 @@ func (s *survey) read(body *ast.BlockStatement) {
 			if member, ok := node.Left.(*ast.DotExpression); ok {
 				s.readProperty(member.Identifier.Name.String(), node.Right)
 			}
+		case *ast.YieldExpression:
+			s.delegates = s.delegates || node.Delegate
+		case *ast.RegExpLiteral:
+			s.mayBacktrack = s.mayBacktrack || repeatedGroup.MatchString(node.Pattern)
 		case *ast.NumberLiteral:
 			if strings.HasSuffix(node.Literal, "n") {
 				s.names["BigInt"] = true
@@ -116,6 +126,8 @@ func (s *survey) add(other *survey) {
 	maps.Copy(s.given, other.given)
 	maps.Copy(s.computed, other.computed)
 	s.reflective = s.reflective || other.reflective
+	s.delegates = s.delegates || other.delegates
+	s.mayBacktrack = s.mayBacktrack || other.mayBacktrack
 }
 
 func noteLiteral(text string, literals map[string]bool) {

@@ -22,6 +22,16 @@ endpoints:
     url: https://scoring.example.com
     secretHeaders: { X-Api-Key: example-scoring-key }
     perSecond: 10
+  desk:
+    url: https://desk.example.com
+    auth: { bearer: example-desk-token }
+  sms:
+    url: https://sms.example.com/v1
+    secretHeaders: { X-Api-Key: example-sms-key }
+    perSecond: 5
+
+webhook:
+  emailErrorsTo: [ops@example.com]
 
 templates:
   openInvoices:

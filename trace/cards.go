@@ -1,6 +1,9 @@
 package trace
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // issuer is a range of leading digits, with the lengths that its cards have.
 type issuer struct {
@@ -24,13 +27,12 @@ const shortestCard, longestCard = 13, 19
 // it ends. Its digits may stand in groups, with a space or hyphen between.
 func cardAt(text string, start int) (number string, end int) {
 	before := text[:start]
-	afterEscape := start >= 3 && text[start-3] == '%'
-	insideNumber := !afterEscape && endsInDigit(before) || strings.HasSuffix(before, "0.")
-	if !isDigit(text[start]) || insideNumber {
+	if !isDigit(text[start]) || endsInDigit(before) || strings.HasSuffix(before, "0.") {
 		return "", 0
 	}
-	// A phone number in international form has at most 15 digits.
-	isPhone := strings.HasSuffix(before, "+") || strings.HasSuffix(before, "%2B")
+	// A phone number in international form has at most 15 digits. After a word, + is a form's space.
+	beforePlus, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(before, "+"))
+	isPhone := strings.HasSuffix(before, "+") && !isWordRune(beforePlus)
 	digits := make([]byte, 0, longestCard+1)
 	for i := start; i < len(text) && isDigit(text[i]) && len(digits) <= longestCard; {
 		digits = append(digits, text[i])
@@ -40,7 +42,7 @@ func cardAt(text string, start int) (number string, end int) {
 		if len(digits) >= shortestCard && (!isPhone || len(digits) > 15) && isCard(string(digits)) {
 			return string(digits), i
 		}
-		for _, separator := range [...]string{" ", "-", "+", "%20", "\u00a0"} {
+		for _, separator := range [...]string{" ", "-", "+", "\u00a0"} {
 			if strings.HasPrefix(text[i:], separator) {
 				i += len(separator)
 				break

@@ -3,6 +3,7 @@ package trace
 import (
 	"encoding/base64"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -20,23 +21,22 @@ func (m *Masker) LearnSecret(value string) {
 	if value == "" || m.secrets[value] == value {
 		return
 	}
-	encoded := template.Escape(value)
-	forms := []string{value, encoded, url.QueryEscape(value), jsontext.Escape(value), asURIComponent.Replace(encoded)}
-	for _, form := range forms {
-		if _, known := m.secrets[form]; known && form != value {
-			continue
-		}
-		m.secrets[form] = value
-		if utf8.RuneCountInString(value) < shortSecret {
-			m.shortLengths = withLength(m.shortLengths, len(form))
-		} else {
-			m.lengths[form[:shortSecret]] = withLength(m.lengths[form[:shortSecret]], len(form))
-		}
+	for _, form := range []string{value, jsontext.Escape(value), strings.ReplaceAll(value, " ", "+")} {
+		m.learnForm(form, value)
 	}
 }
 
-// asURIComponent undoes the escapes that encodeURIComponent does not make.
-var asURIComponent = strings.NewReplacer("%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*")
+func (m *Masker) learnForm(form, secret string) {
+	if _, known := m.secrets[form]; known && form != secret {
+		return
+	}
+	m.secrets[form] = secret
+	if utf8.RuneCountInString(secret) < shortSecret {
+		m.shortLengths = withLength(m.shortLengths, len(form))
+	} else {
+		m.lengths[form[:shortSecret]] = withLength(m.lengths[form[:shortSecret]], len(form))
+	}
+}
 
 func withLength(sorted []int, length int) []int {
 	i, found := slices.BinarySearch(sorted, length)
@@ -50,6 +50,9 @@ func withLength(sorted []int, length int) []int {
 func (m *Masker) LearnJSON(name, value string) {
 	m.learnValue(m.secretName(name, ""), gjson.Parse(value))
 }
+
+// IsSecretName reports whether the values that go by name are secret.
+func (m *Masker) IsSecretName(name string) bool { return m.secretName(name, "") != "" }
 
 // secretName returns name if it says secret, else inherited.
 func (m *Masker) secretName(name, inherited string) string {
@@ -83,6 +86,9 @@ func (m *Masker) learnValue(secretName string, value gjson.Result) {
 // that may turn up alone.
 func (m *Masker) learnCredential(name, value string) {
 	scheme, credential, _ := strings.Cut(strings.TrimSpace(value), " ")
+	if credential == "" && !strings.Contains(strings.ToLower(name), "type") {
+		scheme = ""
+	}
 	switch strings.ToLower(scheme) {
 	case "basic":
 		if pair, err := base64.StdEncoding.DecodeString(credential); err == nil {
@@ -134,16 +140,25 @@ func (m *Masker) LearnText(text string) {
 		switch {
 		case text[i] != ':' && text[i] != '=':
 		case strings.HasPrefix(text[i:], "://"):
-			authority := upTo(text[i+3:], "/?# \n")
-			if at := strings.LastIndexByte(authority, '@'); at >= 0 {
-				if _, password, ok := strings.Cut(authority[:at], ":"); ok {
-					m.learnEncoded("", password, url.PathUnescape)
-				}
-			}
+			m.learnEncoded("", passwordOf(text[i+3:]), url.PathUnescape)
 		default:
 			i += m.learnPair(text[:i], text[i], text[i+1:])
 		}
 	}
+}
+
+// passwordOf returns the password in what follows "://", even one that holds a
+// character which makes the URL invalid.
+func passwordOf(rest string) string {
+	const longestLogin = 500
+	rest = upTo(rest[:min(len(rest), longestLogin)], "\n")
+	authority := upTo(rest, "/?# ")
+	at := strings.LastIndexByte(authority, '@')
+	if _, port, _ := strings.Cut(authority, ":"); at < 0 && strings.Trim(port, "0123456789") != "" && !strings.ContainsAny(port, "]{$") {
+		at = strings.LastIndexByte(rest, '@')
+	}
+	_, password, _ := strings.Cut(rest[:max(at, 0)], ":")
+	return password
 }
 
 // learnPair looks at the name before a separator and, if it says secret,
@@ -172,6 +187,10 @@ func (m *Masker) learnPair(before string, separator byte, after string) int {
 	case strings.HasPrefix(value, `"`) || strings.HasPrefix(value, "'"):
 		value = strings.TrimSuffix(value[1:jsontext.StringEnd(value, 0)], value[:1])
 	case separator == '=':
+		// In a query or form, only & ends a value; in prose, a space or quote does.
+		if beforeName == "" || strings.HasSuffix(beforeName, "&") || strings.HasSuffix(beforeName, "?") {
+			m.learnEncoded(name, upTo(value[:min(len(value), 500)], "&\r\n"), url.QueryUnescape)
+		}
 		value, unescape = upTo(value, "&#\"' \t\r\n"), url.QueryUnescape
 	case strings.ContainsAny(before[len(beforeQuote):], `"'`):
 		value = upTo(value, ",} \t\r\n")
@@ -190,24 +209,29 @@ func (m *Masker) learnEncoded(name, value string, unescape func(string) (string,
 		m.LearnSecret(p.Fallback)
 		return // it stands for the secret, which the filled request shows
 	}
-	if decoded, err := unescape(value); err == nil {
-		m.learnCredential(name, decoded)
+	decoded, err := unescape(value)
+	if err != nil {
+		decoded = value
 	}
-	if _, known := m.secrets[value]; !known {
-		m.learnCredential(name, value)
+	if m.learnCredential(name, decoded); m.secrets[decoded] != "" {
+		m.learnForm(value, decoded)
 	}
 }
 
-// LearnSource finds the secrets that a line of a script spells out: strings
-// assigned to a name that says secret.
+// spelledOut matches a name with a literal after it: pin: 1234, token = "…", ("X-Api-Key", "…").
+var spelledOut = regexp.MustCompile(`([\w-]+)(?:["']?\s*[:=]|["']\s*,)\s*(?:(\d+)\b|"([^"]*)"|'([^']*)'|` + "`([^`$]*)`)")
+
+var stringLiteral = regexp.MustCompile(`"[^"]*"|'[^']*'|` + "`[^`$]*`")
+
+// LearnSource finds the secrets that a line of a script spells out.
 func (m *Masker) LearnSource(line string) {
-	for i := range len(line) {
-		if value := strings.TrimLeft(line[i+1:], " "); (line[i] == ':' || line[i] == '=') && value != "" && (value[0] == '"' || value[0] == '\'') {
-			m.learnPair(line[:i], line[i], value)
+	for _, found := range spelledOut.FindAllStringSubmatch(line, -1) {
+		if m.IsSecretName(found[1]) {
+			m.learnEncoded(found[1], strings.Join(found[2:], ""), func(text string) (string, error) { return text, nil })
 		}
-		if line[i] == '"' || line[i] == '\'' {
-			m.LearnText(upTo(line[i+1:], line[i:i+1]))
-		}
+	}
+	for _, literal := range stringLiteral.FindAllString(line, -1) {
+		m.LearnText(literal[1 : len(literal)-1])
 	}
 }
 

@@ -1,11 +1,13 @@
 package trace
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -41,8 +43,11 @@ func NewMasker(names []string) *Masker {
 // Mask learns the secrets that t holds anywhere, then masks them throughout.
 // It writes into t, its steps and its error, and into nothing they refer to.
 func (m *Masker) Mask(t *Trace) {
-	t.eachValue(func(value *json.RawMessage) { m.LearnJSON("", string(*value)) })
+	for _, value := range []json.RawMessage{t.Vars, t.VarsChanged, t.Output} {
+		m.LearnJSON("", string(value))
+	}
 	for i := range t.Steps {
+		m.learnStep(&t.Steps[i])
 		for j := range t.Steps[i].Attempts {
 			m.LearnAttempt(&t.Steps[i].Attempts[j])
 		}
@@ -65,6 +70,20 @@ func (m *Masker) Mask(t *Trace) {
 	t.Replay.UUIDs = m.texts(t.Replay.UUIDs)
 	if t.Error != nil {
 		m.Error(t.Error)
+	}
+}
+
+func (m *Masker) learnStep(s *Step) {
+	m.LearnJSON("", string(s.Outputs))
+	m.LearnJSON("", string(s.VarsChanged))
+	if s.Layouts == nil {
+		m.LearnJSON("", string(s.Inputs))
+		return
+	}
+	for name, value := range jsontext.Members(string(s.Inputs)) {
+		if !slices.Contains(s.Layouts, name) {
+			m.LearnJSON(name, value)
+		}
 	}
 }
 
@@ -130,25 +149,70 @@ func (m *Masker) Text(text string) string {
 	}
 	var out strings.Builder
 	done := 0
-	for i := range len(text) {
-		secret, end := m.secretAt(text, i)
-		card, cardEnd := cardAt(text, i)
-		if max(end, cardEnd) <= max(done, i) {
+	for _, found := range m.findAll(text) {
+		if found.end <= done {
 			continue
 		}
 		// A match that overlaps the one before gets a mask too, so no tail shows.
-		out.WriteString(text[done:max(done, i)])
-		if cardEnd > end {
-			fmt.Fprintf(&out, "[card %d …%s]", m.number(card), card[len(card)-4:])
+		out.WriteString(text[done:max(done, found.start)])
+		if found.isCard {
+			fmt.Fprintf(&out, "[card %d …%s]", m.number(found.value), found.value[len(found.value)-4:])
 		} else {
-			out.WriteString(m.secretMask(secret))
+			out.WriteString(m.secretMask(found.value))
 		}
-		done = max(end, cardEnd)
+		done = found.end
 	}
 	if done == 0 {
 		return text
 	}
 	return out.String() + text[done:]
+}
+
+// match is a secret or card number at text[start:end].
+type match struct {
+	start, end int
+	value      string
+	isCard     bool
+}
+
+// findAll looks in text as it stands and as it reads once percent-decoded,
+// however much of it was encoded. The longest match at a place comes first.
+func (m *Masker) findAll(text string) (found []match) {
+	search := func(view string, inText func(int) int, cards bool) {
+		for i := range len(view) {
+			if secret, end := m.secretAt(view, i); end > 0 {
+				found = append(found, match{inText(i), inText(end), secret, false})
+			}
+			if card, end := cardAt(view, i); end > 0 && cards {
+				found = append(found, match{inText(i), inText(end), card, true})
+			}
+		}
+	}
+	decoded, offsets := percentDecode(text)
+	search(text, func(i int) int { return i }, offsets == nil)
+	if offsets != nil {
+		search(decoded, func(i int) int { return int(offsets[i]) }, true)
+	}
+	slices.SortStableFunc(found, func(a, b match) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+	return found
+}
+
+// percentDecode also returns where in text each decoded byte, and the end, came
+// from; or nil if text has no escape.
+func percentDecode(text string) (string, []int32) {
+	if !strings.Contains(text, "%") {
+		return text, nil
+	}
+	decoded, offsets := make([]byte, 0, len(text)), make([]int32, 0, len(text)+1)
+	for i := 0; i < len(text); i++ {
+		decoded, offsets = append(decoded, text[i]), append(offsets, int32(i))
+		if text[i] == '%' && i+2 < len(text) {
+			if c, err := strconv.ParseUint(text[i+1:i+3], 16, 8); err == nil {
+				decoded[len(decoded)-1], i = byte(c), i+2
+			}
+		}
+	}
+	return string(decoded), append(offsets, int32(len(text)))
 }
 
 // secretAt returns the longest secret that starts at text[i], and its end.

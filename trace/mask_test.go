@@ -35,6 +35,10 @@ func TestNamesThatSaySecret(t *testing.T) {
 
 func TestMasking(t *testing.T) {
 	for value, want := range map[string]string{
+		`["c=%7B%22cvv%22%3A%22737%22%7D"]`:                                                          `["c=%7B%22cvv%22%3A%22[secret 1]%22%7D"]`,
+		`{"secret":"a@b^c/d\"e","u":"?k=a@b%5Ec%2fd%22e&j=a%40b%5Ec%2Fd%5C%22e"}`:                    `{"secret":"[secret 1]","u":"?k=[secret 1]&j=[secret 1]"}`,
+		`["password=it's my phrase&a=1","http://bob:pa#s/s1@host/"]`:                                 `["password=[secret 1]&a=1","http://bob:[secret 2]@host/"]`,
+		`{"password":"Token"}`:                                                                       `{"password":"[secret 1]"}`,
 		`["x abcdef y",{"token":"abcdef"},{"password":"other1"},"abcdef"]`:                           `["x [secret 1] y",{"token":"[secret 1]"},{"password":"[secret 2]"},"[secret 1]"]`,
 		`{"pin":"0143","a":"+12025550143","b":"202-555-0143","c":"/pin/0143?x=0143","d":"is 0143."}`: `{"pin":"[secret 1]","a":"+12025550143","b":"202-555-0143","c":"/pin/[secret 1]?x=[secret 1]","d":"is [secret 1]."}`,
 		`{"cvv":123,"n":123,"m":1234,"pinOk":true}`:                                                  `{"cvv":"[secret 1]","n":"[secret 1]","m":1234,"pinOk":true}`,
@@ -57,6 +61,7 @@ func TestMasking(t *testing.T) {
 
 func TestCardNumbers(t *testing.T) {
 	for text, want := range map[string]string{
+		"note=card+378282246310005":           "note=card+[card 1 …0005]",
 		"4111111111111111":                    "[card 1 …1111]",
 		"pay 4111 1111 1111 1111 12 30":       "pay [card 1 …1111] 12 30",
 		"5555-5555-5555-4444,378282246310005": "[card 1 …4444],[card 2 …0005]",

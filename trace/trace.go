@@ -53,6 +53,9 @@ type Step struct {
 	Attempts []Attempt       `json:"attempts"`
 	Changes                  // since the action before, by the script or by this action
 	Notes    []string        `json:"notes,omitempty"`
+	// Layouts names the inputs that describe data and hold none, so that the path
+	// in { token: "data.id" } is not taken for a token.
+	Layouts []string `json:"-"`
 }
 
 // IsLog reports whether the step is a console call and not an action.

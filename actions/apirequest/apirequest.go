@@ -41,7 +41,7 @@ func New(client *httpcall.Client) engine.Action {
 			{Name: "headers", Kinds: engine.Object | engine.Text, Doc: `An object, or one "Name: value" on each line.`},
 			{Name: "body", Kinds: engine.Any, Doc: "Data or text; JSON unless headers sets another content type."},
 			{Name: "timeoutSeconds", Kinds: engine.Number, Default: engine.MustJSON("5"), Doc: "Capped at 8."},
-			{Name: "extract", Kinds: engine.Object, Verbatim: true, Doc: `Variables to set, each to the value at a path such as "orders.0.id". "" is the whole reply.`},
+			{Name: "extract", Kinds: engine.Object, Verbatim: true, Layout: true, Doc: `Variables to set, each to the value at a path such as "orders.0.id". "" is the whole reply.`},
 		},
 		Outputs:       httpcall.Outputs(),
 		Branches:      []string{OK, Error},

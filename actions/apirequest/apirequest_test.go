@@ -50,6 +50,7 @@ func TestExtract(t *testing.T) {
 	}
 	u := Open(t, "", Mock(t, `[{ url: "*", reply: { body: { customer: {} } } }]`))
 	Contains(t, u.Run(`ApiRequest({ url: "https://a.example", ` + extract + ` })`).Trace.Steps[0].Notes[0], `customer has no "name"`)
+	Contains(t, string(u.Run(`ApiRequest({ url: "https://a.example", extract: { token: "customer.token" } })`).Trace.Steps[0].Inputs), "customer.token")
 }
 
 func TestRepliesUpToOneMegabyte(t *testing.T) {

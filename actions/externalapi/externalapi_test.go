@@ -39,6 +39,7 @@ func TestRowsComeBack(t *testing.T) {
 	for _, c := range []struct{ reply, properties, columns, rows string }{
 		{`{"r":{"data":[{"a":1,"deep":{},"b":null},{"b":2,"c":3}]},"later":[{"x":1}]}`, ``, `["a","b"]`, `[{"a":1,"b":null},{"a":null,"b":2}]`},
 		{`{"warnings":[],"data":[{"a":1,"b":2}]}`, `sample: { data: [{ b: 0, c: 0 }] }, labels: { b: "B" }`, `["B","c"]`, `[{"B":2,"c":null}]`},
+		{`{"data":[{"a":1}],"data":[{"b":2}]}`, ``, `["b"]`, `[{"b":2}]`},
 		{`[]`, `sample: '[{ "a": 1 }]'`, `["a"]`, `[]`},
 		{`{"a":{"b":1},"l":[{"x":2},{"x":3}],"t":["u"]}`, `flatten: true`, `["a.b","l.0.x","l.1.x","t.0"]`, `[{"a.b":1,"l.0.x":2,"l.1.x":3,"t.0":"u"}]`},
 		{`{"l":[{"x":2,"y":3}]}`, `flatten: true, sample: { l: [{ x: 0 }, { x: 0 }] }`, `["l.0.x","l.1.x"]`, `[{"l.0.x":2,"l.1.x":null}]`},

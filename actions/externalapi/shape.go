@@ -70,9 +70,9 @@ func firstArray(value gjson.Result, path *[]string) (gjson.Result, bool) {
 	if !value.IsObject() {
 		return value, value.IsArray()
 	}
-	for name, member := range value.ForEach {
-		if array, found := firstArray(member, path); found {
-			*path = slices.Insert(*path, 0, name.Str)
+	for name, member := range jsontext.Members(value.Raw) {
+		if array, found := firstArray(gjson.Parse(member), path); found {
+			*path = slices.Insert(*path, 0, name)
 			return array, true
 		}
 	}

@@ -27,8 +27,16 @@ const maxRedirects = 5
 // reads the body, so that a reply cut short is a failed attempt. It returns an
 // empty response, which leaves http.Client nothing to follow or close.
 func (x *exchange) RoundTrip(*http.Request) (*http.Response, error) {
-	x.last, x.outcome.Reply, x.outcome.Code, x.outcome.Message = verdict{}, Reply{}, "", ""
-	if header, ok := x.authorize(); ok {
+	x.last = verdict{}
+	switch header, authorized := x.authorize(); {
+	case !authorized:
+		x.outcome.Reply = Reply{}
+	case !x.keepDistance():
+		if x.last.token = nil; x.outcome.Attempts == nil {
+			x.failRateLimited() // else the last failure stands
+		}
+	default:
+		x.outcome.Reply, x.outcome.Code, x.outcome.Message = Reply{}, "", ""
 		began := time.Now()
 		attempt := trace.Attempt{Method: x.request.Method, URL: x.request.URL.String(), Headers: header, Body: x.request.Body, Start: trace.Duration(began.Sub(x.started))}
 		x.attempt(header, &attempt)
@@ -76,7 +84,7 @@ func (x *exchange) attempt(header http.Header, record *trace.Attempt) {
 			return
 		}
 		next := x.redirectTarget(target)
-		if next == nil || len(record.Redirects) == maxRedirects {
+		if next == nil || len(record.Redirects) == maxRedirects || !x.keepDistance() {
 			x.judgeStatus()
 			return
 		}

@@ -1,6 +1,7 @@
 package httpcall
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"compress/zlib"
@@ -46,6 +47,8 @@ func readBody(response *http.Response, limit int) (text string, unreadable, err 
 		return "", nil, wire.err
 	case errors.Is(unreadable, io.EOF): // a Content-Encoding on an empty body
 		return "", nil, nil
+	case errors.Is(unreadable, io.ErrUnexpectedEOF):
+		return "", nil, unreadable
 	case unreadable != nil:
 		return "", unreadable, nil
 	case buffer.Len() > limit:
@@ -59,13 +62,35 @@ func readBody(response *http.Response, limit int) (text string, unreadable, err 
 func decompress(body io.Reader, contentEncoding string) (io.Reader, error) {
 	switch strings.ToLower(contentEncoding) {
 	case "gzip", "x-gzip":
-		return gzip.NewReader(body)
+		members := &gzipMembers{source: bufio.NewReader(body)}
+		return members, members.next()
 	case "deflate":
 		return zlib.NewReader(body)
 	case "br", "zstd", "compress":
 		return nil, fmt.Errorf("it is compressed with %s; leave Accept-Encoding out, or ask for gzip", contentEncoding)
 	}
 	return body, nil
+}
+
+// gzipMembers reads gzip as browsers do: what follows the last member, such as
+// a stray line end, is ignored.
+type gzipMembers struct {
+	source *bufio.Reader
+	member gzip.Reader
+}
+
+func (g *gzipMembers) next() error {
+	err := g.member.Reset(g.source)
+	g.member.Multistream(false)
+	return err
+}
+
+func (g *gzipMembers) Read(into []byte) (int, error) {
+	n, err := g.member.Read(into)
+	if errors.Is(err, io.EOF) && g.next() == nil {
+		err = nil
+	}
+	return n, err
 }
 
 func charsetOf(header http.Header) encoding.Encoding {

@@ -65,6 +65,8 @@ type Policy struct {
 	MaxResponseBytes int
 	FollowRedirects  bool
 	Accept           Accept
+	// HadTurn says that the request has waited in AwaitSpareTurn already.
+	HadTurn bool
 }
 
 // Accept says which bodies make a 2xx reply a success.

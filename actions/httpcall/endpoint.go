@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"example.com/callscript/engine"
@@ -99,8 +100,9 @@ type endpoint struct {
 	tokens      *tokenSource
 	pools       *pools
 	queue       *queue
-	// schedule gives each request its turn; spacing keeps them apart again after the unit's queue.
+	// schedule gives each request its turn; spacing keeps them apart again at the wire.
 	schedule, spacing *rate.Limiter
+	backlog           *semaphore.Weighted // of one: the background request that is next
 }
 
 func newEndpoint(c *Client, name string, setting engine.Setting[Endpoint]) (*endpoint, error) {
@@ -130,6 +132,7 @@ func newEndpoint(c *Client, name string, setting engine.Setting[Endpoint]) (*end
 	}
 	if declared.PerSecond > 0 {
 		e.schedule = rate.NewLimiter(rate.Limit(declared.PerSecond), 1)
+		e.backlog = semaphore.NewWeighted(1)
 		e.spacing = rate.NewLimiter(rate.Limit(declared.PerSecond), 1)
 	}
 	return e, nil

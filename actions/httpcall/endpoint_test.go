@@ -55,6 +55,10 @@ func TestAddressesUnderAnEndpoint(t *testing.T) {
 	} {
 		Equal(t, address+" "+Verdict(u.Eval(fmt.Sprintf(`RestApi({ endpoint: "crm", serviceAddress: %q })`, address))), address+" InvalidInput invalid_input")
 	}
+	for _, id := range []string{`""`, `"1?admin=1#"`} {
+		u.Vars = `{"id":` + id + `}`
+		Contains(t, u.Eval(`RestApi({ endpoint: "crm", serviceAddress: "{id}/orders" })`).String(), "start with /")
+	}
 	Contains(t, u.Eval(`RestApi({ endpoint: "cmr" })`).String(), `did you mean \"crm\"?`)
 	Equal(t, len(up.Seen()), sent)
 }
@@ -138,6 +142,15 @@ func TestPerSecond(t *testing.T) {
 		Equal(t, manyAtOnce(u, 20, "RestApi", "timeOutInMilliSeconds: 450"), map[string]int{"Success": 5, "Throttle rate_limited": 15})
 		Equal(t, time.Since(started).Round(time.Millisecond), 400*time.Millisecond)
 		Equal(t, manyAtOnce(u, 1, "ApiRequest", "timeoutSeconds: 0.01"), map[string]int{"Error rate_limited": 1})
+	})
+}
+
+func TestRequestsThatWaitedForATokenStayApart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		up := Watch(t, `[{ url: /token, reply: { delay: 2s, body: { access_token: t, expires_in: 3599.5 } } }, { url: "*", reply: {} }]`)
+		u := Open(t, `endpoints: { api: { url: "https://a.example", perSecond: 10, auth: { oauth2: { tokenUrl: "https://a.example/token", clientId: a } } } }`, up)
+		Equal(t, manyAtOnce(u, 20, "RestApi", ""), map[string]int{"Success": 20})
+		Equal(t, up.Last().At.Sub(up.Seen()[1].At).Round(time.Millisecond), 1900*time.Millisecond)
 	})
 }
 

@@ -114,18 +114,14 @@ func (x *exchange) takePlaces() bool {
 			return false
 		}
 		patience -= time.Since(x.started)
-		if !x.pace(x.endpoint.schedule) {
-			return false
+		if !x.policy.HadTurn && !x.awaitTurn(x.endpoint.schedule) {
+			return x.failRateLimited()
 		}
 	}
 	if x.policy.Guard != UnitGuard {
 		return true
 	}
-	if !x.takePlace(x.client.queue, x.origin, patience) {
-		return false
-	}
-	// Requests that the queue has held up must not leave in a bunch.
-	return (x.endpoint == nil || x.pace(x.endpoint.spacing)) && x.unitIsFlowing()
+	return x.takePlace(x.client.queue, x.origin, patience) && x.unitIsFlowing()
 }
 
 func (x *exchange) takePlace(q *queue, host string, patience time.Duration) bool {
@@ -143,11 +139,17 @@ func (x *exchange) takePlace(q *queue, host string, patience time.Duration) bool
 	return true
 }
 
-func (x *exchange) pace(limiter *rate.Limiter) bool {
-	if limiter != nil && limiter.Wait(x.ctx) != nil {
-		return x.fail(CodeRateLimited, "endpoint %q takes %v requests a second, and this one's turn would come after its timeout; nothing was sent", x.request.Endpoint, limiter.Limit())
-	}
-	return true
+// awaitTurn returns false at once if the turn would come after the deadline.
+func (x *exchange) awaitTurn(limiter *rate.Limiter) bool {
+	return limiter == nil || limiter.Wait(x.ctx) == nil
+}
+
+// keepDistance is the last step before the wire, so that requests which a queue
+// or a token has held up do not leave in a bunch.
+func (x *exchange) keepDistance() bool { return x.endpoint == nil || x.awaitTurn(x.endpoint.spacing) }
+
+func (x *exchange) failRateLimited() bool {
+	return x.fail(CodeRateLimited, "endpoint %q takes %v requests a second, and this one's turn would come after its timeout; nothing was sent", x.request.Endpoint, x.endpoint.schedule.Limit())
 }
 
 // tellBreaker counts the action, once.

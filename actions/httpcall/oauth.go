@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -145,11 +147,14 @@ func (t *tokenTransport) RoundTrip(asked *http.Request) (*http.Response, error) 
 	if t.outcome.Code != "" {
 		return nil, errors.New(t.outcome.Message)
 	}
-	header := http.Header{"Content-Type": {FormType}}
-	if t.outcome.JSON.Kind() != engine.Undefined {
-		header.Set("Content-Type", JSONType) // whatever the server called it
+	header, reply := http.Header{"Content-Type": {FormType}}, t.outcome.Body
+	if granted := t.outcome.JSON; granted.Kind() != engine.Undefined {
+		// The oauth2 package takes neither JSON under another name nor a fraction of a second.
+		seconds, _ := strconv.ParseFloat(granted.Get("expires_in").Text(), 64)
+		header.Set("Content-Type", JSONType)
+		reply = fmt.Sprintf(`{"access_token":%s,"expires_in":%d}`, granted.Get("access_token"), int64(min(math.Ceil(seconds), math.MaxInt32)))
 	}
-	return &http.Response{StatusCode: t.outcome.Status, Header: header, Body: io.NopCloser(strings.NewReader(t.outcome.Body))}, nil
+	return &http.Response{StatusCode: t.outcome.Status, Header: header, Body: io.NopCloser(strings.NewReader(reply))}, nil
 }
 
 // explain words a failure without the token server's reply, which the oauth2

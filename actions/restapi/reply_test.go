@@ -51,6 +51,8 @@ func TestReplies(t *testing.T) {
 		"UTF-16":             {Reply(200, "\xff\xfe[\x001\x00]\x00"), "Success", "[1]", false},
 		"charset":            {Reply(200, "\"S\xe3o\"", "Content-Type", `application/json; charset="ISO-8859-1"`), "Success", `"São"`, false},
 		"gzip":               {Reply(200, gzipped(t, "[1]"), "Content-Encoding", "gzip"), "Success", "[1]", false},
+		"gzip in parts":      {Reply(200, gzipped(t, "[1")+gzipped(t, "]")+"\r\n", "Content-Encoding", "gzip"), "Success", "[1]", false},
+		"gzip cut short":     {Reply(200, gzipped(t, "[1]")[:15], "Content-Encoding", "gzip"), "Failure network", "null", true},
 		"large integer":      {Reply(200, `{"k":1,"id":12345678901234567891,"k":2}`), "Success", `{"k":2,"id":12345678901234567891}`, false},
 		"at the cap":         {Reply(200, jsonOfSize(32768)), "Success", jsonOfSize(32768), false},
 		"over the cap":       {Reply(200, jsonOfSize(32769)), "Failure response_too_large", "null", true},

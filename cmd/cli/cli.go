@@ -84,7 +84,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	root.SetVersionTemplate("callscript {{.Version}}\n")
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error { return usageError(command, "%v", err) })
 	root.PersistentFlags().StringVar(&a.configFile, "config", "", "the configuration `FILE` (default: the nearest "+config.FileName+")")
-	root.AddCommand(a.runCommand(), a.endpointsCommand())
+	root.AddCommand(a.runCommand(), a.endpointsCommand(), a.deliveriesCommand())
 	root.SetArgs(args)
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)

@@ -12,7 +12,7 @@ import (
 
 // readContact gathers the variables that the flags give; --var wins over --vars.
 func (a *app) readContact(f *runFlags) (engine.Contact, error) {
-	contact := engine.Contact{Trace: f.trace || f.traceFile != ""}
+	contact := engine.Contact{Trace: f.trace || f.traceFile != "" || f.testEvents}
 	var err error
 	if f.varsFile != "" {
 		if contact.Vars, err = a.readVarsFile(f.varsFile); err != nil {

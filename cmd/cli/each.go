@@ -11,7 +11,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"text/tabwriter"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -42,7 +41,15 @@ func (s *session) runEach(ctx context.Context) error {
 		defer file.Close()
 		name, source = s.flags.each, file
 	}
-	reader, err := rows.NewReader(name, source)
+	// A read of a pipe may block for ever, and Ctrl-C must not wait for it.
+	piped, feed := io.Pipe()
+	defer piped.Close()
+	defer context.AfterFunc(ctx, func() { feed.CloseWithError(ctx.Err()) })()
+	go func() {
+		_, err := io.Copy(feed, source)
+		feed.CloseWithError(err)
+	}()
+	reader, err := rows.NewReader(name, piped)
 	if err != nil {
 		return err
 	}
@@ -75,10 +82,12 @@ func (s *session) runEach(ctx context.Context) error {
 		},
 	}).Do(ctx)
 	e.summarise()
-	if ctx.Err() != nil {
+	if ctx.Err() != nil && s.table != nil {
+		err = errors.Join(err, fmt.Errorf("interrupted after row %d; only JSON output can be given to --resume", e.done+e.skipped))
+	} else if ctx.Err() != nil {
 		err = errors.Join(err, errors.New("interrupted; --resume, given this run's stdout, runs the rows that have no output"))
 	}
-	if err = s.conclude(err); err == nil && e.failed > 0 {
+	if err = s.conclude(ctx, err); err == nil && e.failed > 0 {
 		return errReported
 	}
 	return err
@@ -173,9 +182,9 @@ func (e *eachRun) summarise() {
 		summary += fmt.Sprintf(", %d skipped as done already", e.skipped)
 	}
 	e.notef("%s", summary)
-	table := tabwriter.NewWriter(e.stderr, 0, 0, 2, ' ', 0)
+	table := newTable(e.stderr)
 	for _, taken := range e.sortedCounts() {
-		_, _ = fmt.Fprintf(table, "  %s\t%s\t%d\n", printable.Line(taken.Caption), taken.Branch, e.counts[taken])
+		table.row("  "+taken.Caption, taken.Branch, strconv.Itoa(e.counts[taken]))
 	}
 	_ = table.Flush()
 }

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -63,12 +62,12 @@ func (a *app) listEndpoints(p *project.Project) error {
 	if len(endpoints) == 0 {
 		a.notef("There are no endpoints. Add some under endpoints: in callscript.yaml.")
 	}
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	table := newTable(a.stdout)
 	for _, e := range endpoints {
-		_, _ = fmt.Fprintln(table, printable.Line(e.Name)) // Flush reports the error
+		table.row(e.Name)
 		field := func(label string, values ...string) {
 			if value := strings.Join(values, ", "); value != "" {
-				_, _ = fmt.Fprintf(table, "  %s\t%s\n", label, printable.Line(value))
+				table.row("  "+label, value)
 			}
 		}
 		field("url", e.URL)

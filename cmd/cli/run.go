@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/callscript/actions/delivery"
 	"example.com/callscript/engine"
 	"example.com/callscript/internal/mock"
 	"example.com/callscript/internal/printable"
@@ -23,7 +24,7 @@ import (
 type runFlags struct {
 	vars, tables, failOn                          []string
 	varsFile, traceFile, mock, each, resume, form string
-	trace                                         bool
+	trace, testEvents                             bool
 	parallel                                      int
 }
 
@@ -70,6 +71,7 @@ and 2 if nothing ran, because of bad usage, configuration or syntax.`,
 	flags.StringVar(&f.resume, "resume", "", "with --each, skip the rows that have an output in `FILE`, the stdout of an earlier run")
 	flags.StringArrayVar(&f.failOn, "fail-on", nil, "exit 1 if any action takes `BRANCH`; repeatable")
 	flags.StringVar(&f.form, "output", "json", "print the output as `FORMAT`: json, or csv for a row or rows")
+	flags.BoolVar(&f.testEvents, "test-events", false, "send each Webhook once, at once, as a Test event, and show the reply")
 	return command
 }
 
@@ -107,6 +109,7 @@ func (a *app) run(ctx context.Context, file string, f *runFlags) error {
 	}
 	tuneCollector(c.Limits)
 	options := a.onOwnMachine()
+	options.TestEvents = f.testEvents
 	if f.mock != "" {
 		if options.Transport, err = mock.Load(f.mock); err != nil {
 			return err
@@ -164,7 +167,7 @@ func (s *session) runOne(ctx context.Context) error {
 	} else if runErr == nil {
 		_, runErr = io.WriteString(s.stdout, printable.Line(outcome.Output.String())+"\n")
 	}
-	return s.conclude(errors.Join(runErr, err))
+	return s.conclude(ctx, errors.Join(runErr, err))
 }
 
 func (s *session) runContact(ctx context.Context, contact engine.Contact) (*engine.Outcome, error) {
@@ -192,15 +195,22 @@ func (s *session) record(outcome *engine.Outcome, logPrefix string) error {
 			s.notef("%s%s", logPrefix, strings.Join(lines, "\n  "))
 		}
 	}
+	if s.flags.testEvents && !s.flags.trace {
+		for _, step := range outcome.Trace.Steps {
+			if step.Action == delivery.Webhook && len(step.Notes) > 0 {
+				s.notef("%s%s", logPrefix, printable.Line(step.Caption+": "+step.Notes[0]))
+			}
+		}
+	}
 	return s.traces.write(outcome.Trace)
 }
 
 // conclude writes what has waited for the end, and decides the exit code.
-func (s *session) conclude(err error) error {
+func (s *session) conclude(ctx context.Context, err error) error {
 	if s.table != nil {
 		err = errors.Join(err, s.table.Finish(s.stdout, isTerminal(s.stdout)))
 	}
-	err = errors.Join(err, s.traces.close())
+	err = errors.Join(err, s.traces.close(), s.finishDeliveries(ctx))
 	for _, taken := range s.sortedCounts() {
 		if slices.Contains(s.flags.failOn, taken.Branch) {
 			err = errors.Join(err, fmt.Errorf("%q took the branch %s, which --fail-on names", taken.Caption, taken.Branch))

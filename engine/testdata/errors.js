@@ -49,3 +49,12 @@ Promise.reject(new Error("handled")).catch(() => {});
 ---
 eval("1\n//# sourceMappingURL=/no/such/file.map");
 //# sourceMappingURL=/no/such/file.map
+---
+function viaMap() { [1].map(viaMap); } // ### is a recursion missing its end
+viaMap();
+---
+same([[1, [2, [3]], , 4].flat(), [1, [2, [3]]].flat(Infinity), [[1]].flat(0)], [[1, 2, [3], 4], [1, 2, 3], [[1]]]);
+same(["aab-ab".replace(/(a+)+b/g, "<$1>"), "a1b22".split(/(?:\d)+/)], ["<aa>-<a>", ["a", "b", ""]]);
+---
+function* deeper() { yield* deeper(); } // ### is a recursion missing its end
+[...deeper()];

@@ -21,8 +21,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"example.com/callscript/actions"
 	"example.com/callscript/actions/httpcall"
+	"example.com/callscript/actions/restapi"
 	"example.com/callscript/builtins"
 	"example.com/callscript/engine"
 )
@@ -66,7 +66,7 @@ func compile(b *testing.B, limits httpcall.Limits, source string) *engine.Script
 	client, err := httpcall.New(httpcall.Options{Limits: &limits, Network: httpcall.Network{AllowPrivate: true}})
 	must(b, err)
 	b.Cleanup(client.Close)
-	e, err := engine.New(engine.Config{Actions: actions.Standard(client), Builtins: builtins.Standard()})
+	e, err := engine.New(engine.Config{Actions: []engine.Action{restapi.New(client)}, Builtins: builtins.Standard()})
 	must(b, err)
 	script, err := e.Compile(engine.Source{Name: "bench.js", Text: source})
 	must(b, err)

@@ -9,8 +9,10 @@ import (
 	"time"
 	_ "time/tzdata" // zones must not depend on the machine
 
+	"example.com/callscript/actions/delivery"
 	"example.com/callscript/actions/httpcall"
 	"example.com/callscript/engine"
+	"example.com/callscript/internal/mailer"
 	"example.com/callscript/internal/yamlfile"
 )
 
@@ -31,6 +33,11 @@ type Config struct {
 	Mask         []string
 	Endpoints    map[string]engine.Setting[httpcall.Endpoint]
 	Templates    map[string]engine.Setting[engine.JSON]
+
+	DataDir    engine.Setting[string]
+	Database   engine.Setting[string] // a PostgreSQL URL, or "" for SQLite in DataDir
+	Deliveries delivery.Settings
+	SMTP       engine.Setting[mailer.Settings]
 }
 
 // Environment looks up ${NAME}, as os.LookupEnv does.
@@ -41,9 +48,12 @@ func Default(dir string) *Config {
 	return &Config{
 		Dir: dir, BusinessUnit: "default", TimeZone: time.UTC,
 		Limits: engine.Limits{}.WithDefaults(), RestAPI: httpcall.DefaultLimits(),
-		Secrets:   map[string]engine.Setting[string]{},
-		Endpoints: map[string]engine.Setting[httpcall.Endpoint]{},
-		Templates: map[string]engine.Setting[engine.JSON]{},
+		Secrets:    map[string]engine.Setting[string]{},
+		Endpoints:  map[string]engine.Setting[httpcall.Endpoint]{},
+		Templates:  map[string]engine.Setting[engine.JSON]{},
+		DataDir:    engine.Setting[string]{Value: filepath.Join(dir, ".callscript")},
+		Deliveries: delivery.DefaultSettings(),
+		SMTP:       engine.Setting[mailer.Settings]{Value: mailer.Settings{Port: 587}},
 	}
 }
 
@@ -97,6 +107,11 @@ func Load(path string, environment Environment) (*Config, error) {
 		"secrets":      c.readSecrets,
 		"endpoints":    c.readEndpoints,
 		"templates":    c.readTemplates,
+		"dataDir":      c.readDataDir,
+		"database":     c.readDatabase,
+		"callApi":      atOnce(c.readCallAPI),
+		"webhook":      c.readWebhook,
+		"smtp":         c.readSMTP,
 	})
 	if err := errors.Join(append(unset, file.Err())...); err != nil {
 		return nil, err

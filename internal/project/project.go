@@ -1,15 +1,27 @@
-// Package project assembles what a configuration describes: a client and an engine.
+// Package project assembles what a configuration describes: a client, an
+// outbox with its queue, and an engine.
 package project
 
 import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"example.com/callscript/actions"
+	"example.com/callscript/actions/delivery"
 	"example.com/callscript/actions/httpcall"
 	"example.com/callscript/builtins"
 	"example.com/callscript/engine"
 	"example.com/callscript/internal/config"
+	"example.com/callscript/internal/database"
+	"example.com/callscript/internal/queue"
+	"example.com/callscript/internal/uuid"
 )
 
 // Options are the choices that the command, and not the configuration, makes.
@@ -18,48 +30,99 @@ type Options struct {
 	MoreActions  func(client *httpcall.Client) []engine.Action
 	MoreBuiltins []engine.Builtin
 	AllowPrivate bool
-	Transport    http.RoundTripper // in place of the network
+	TestEvents   bool
+	// Transport, if set, answers in place of the network. Nothing then leaves,
+	// now or later: the queue is a throwaway one, and no e-mail is sent.
+	Transport http.RoundTripper
 }
 
 // Project is one business unit, ready to run scripts.
 type Project struct {
 	Config *config.Config
 	Client *httpcall.Client
+	Queue  *queue.Queue
+	Outbox *delivery.Outbox
 	Engine *engine.Engine
+
+	options   Options
+	throwaway string // the folder of the queue, under a Transport
 }
 
 // Open assembles a project. Close it when done.
 func Open(c *config.Config, options Options) (*Project, error) {
-	network := c.Network
-	network.AllowPrivate = options.AllowPrivate
-	client, err := httpcall.New(httpcall.Options{Limits: &c.RestAPI, Network: network, Endpoints: c.Endpoints, Transport: options.Transport})
-	if err != nil {
+	p := &Project{Config: c, options: options}
+	var err error
+	if p.Client, err = httpcall.New(p.clientOptions()); err != nil {
 		return nil, err
 	}
-	all := actions.Standard(client)
-	if options.MoreActions != nil {
-		all = append(all, options.MoreActions(client)...)
+	location := p.Location()
+	if options.Transport != nil {
+		p.throwaway = filepath.Join(os.TempDir(), "callscript-queue-"+uuid.New())
+		location = database.Location{Dir: p.throwaway}
 	}
-	e, err := engine.New(engine.Config{
-		Actions: all, Builtins: append(builtins.Standard(), options.MoreBuiltins...),
+	p.Queue = queue.New(location)
+	return p, p.buildEngine()
+}
+
+func (p *Project) clientOptions() httpcall.Options {
+	network := p.Config.Network
+	network.AllowPrivate = p.options.AllowPrivate
+	return httpcall.Options{Limits: &p.Config.RestAPI, Network: network, Endpoints: p.Config.Endpoints, Transport: p.options.Transport}
+}
+
+func (p *Project) buildEngine() (err error) {
+	c := p.Config
+	p.Outbox = &delivery.Outbox{Client: p.Client, Queue: p.Queue, Settings: c.Deliveries, Secrets: c.Secrets, TestEvents: p.options.TestEvents}
+	all := actions.Standard(p.Outbox)
+	if p.options.MoreActions != nil {
+		all = append(all, p.options.MoreActions(p.Client)...)
+	}
+	p.Engine, err = engine.New(engine.Config{
+		Actions: all, Builtins: append(builtins.Standard(), p.options.MoreBuiltins...),
 		Limits: c.Limits, Secrets: c.Secrets, Templates: c.Templates, Mask: c.Mask, MaskValues: credentials(c),
 	})
-	if err != nil {
-		return nil, err
-	}
-	return &Project{Config: c, Client: client, Engine: e}, nil
+	p.Outbox.NewMasker = p.Engine.NewMasker
+	return err
+}
+
+// Location is where the project keeps its data.
+func (p *Project) Location() database.Location {
+	c := p.Config
+	return database.Location{Dir: c.DataDir.Value, URL: c.Database.Value, Unit: c.BusinessUnit, Err: cmp.Or(c.DataDir.Err, c.Database.Err)}
 }
 
 func credentials(c *config.Config) []string {
-	var values []string
+	signing := c.Deliveries.Webhook.SigningSecret
+	values := []string{c.SMTP.Value.Password, signing, strings.TrimPrefix(signing, "whsec_")}
 	for _, endpoint := range c.Endpoints {
 		values = append(values, endpoint.Value.Secrets()...)
 	}
-	if proxy, err := url.Parse(c.Network.Proxy); err == nil {
-		password, _ := proxy.User.Password()
-		values = append(values, password)
+	for _, address := range []string{c.Network.Proxy, c.Database.Value} {
+		if parsed, err := url.Parse(address); err == nil {
+			password, _ := parsed.User.Password()
+			values = append(values, password)
+		}
 	}
 	return values
+}
+
+// Courier lets a queue make attempts with whichever project is current.
+func Courier(current func() *Project, log *slog.Logger) *queue.Courier {
+	return &queue.Courier{
+		Log:    log,
+		Outbox: func() *delivery.Outbox { return current().Outbox },
+		Mail: func(ctx context.Context, to, subject, body string) error {
+			p := current()
+			switch smtp := p.Config.SMTP; {
+			case smtp.Value.Host == "" && smtp.Err == nil, p.options.Transport != nil:
+				return queue.ErrNoMail
+			case smtp.Err != nil:
+				return smtp.Err
+			default:
+				return smtp.Value.Send(ctx, to, subject, body)
+			}
+		},
+	}
 }
 
 // Compile compiles a script file of the project.
@@ -67,5 +130,12 @@ func (p *Project) Compile(file string) (*engine.Script, error) {
 	return p.Engine.CompileFile(file, p.Config.Dir)
 }
 
-// Close releases the project's connections.
-func (p *Project) Close() { p.Client.Close() }
+// Close releases the project's connections and its queue.
+func (p *Project) Close() error {
+	p.Client.Close()
+	err := p.Queue.Close()
+	if p.throwaway != "" {
+		err = errors.Join(err, os.RemoveAll(p.throwaway))
+	}
+	return err
+}

@@ -19,9 +19,9 @@ type layout struct {
 // findLayout finds the delimiter and the header. Where it would have to guess,
 // its error says so, after a line number and a colon.
 func findLayout(sample []line) (layout, error) {
-	delimiters := []rune{',', ';', '\t'}
+	delimiters, stated := []rune{',', ';', '\t'}, false
 	if named, ok := strings.CutPrefix(sample[0].text, "sep="); ok && len(named) > 0 && len(strings.Trim(named[1:], ",;")) == 0 {
-		delimiters, sample = []rune{rune(named[0])}, sample[1:]
+		delimiters, sample, stated = []rune{rune(named[0])}, sample[1:], true
 	}
 	var readings []layout
 	for _, delimiter := range delimiters {
@@ -31,6 +31,9 @@ func findLayout(sample []line) (layout, error) {
 	best := readings[0]
 	if len(readings) > 1 && best.fit() > 0 && best.compare(readings[1]) == 0 {
 		return best, fmt.Errorf("%d: both %q and %q could be the separator; start the file with a line such as sep=;", best.header.line, best.delimiter, readings[1].delimiter)
+	}
+	if stated && best.titles == nil && best.header.err == nil && len(best.header.cells) > 0 {
+		return best, nil // the way to insist on a header that looks like data
 	}
 	return best, best.check()
 }
@@ -77,6 +80,8 @@ func couldBeHeader(row record) bool {
 // dataPattern matches numbers, phone numbers, dates and e-mail addresses.
 var dataPattern = regexp.MustCompile(`^\s*(?:[-+(]*\d[-\d\s().,/:]*|\S+@\S+\.\S+)\s*$`)
 
+var yearOrMonth = regexp.MustCompile(`^(19|20)\d\d(-\d\d)?$`)
+
 func looksLikeData(cell string) bool { return dataPattern.MatchString(cell) }
 
 // fit counts the rows that have the header's cells, if it has more than one.
@@ -93,7 +98,11 @@ func (l layout) fit() (rows int) {
 }
 
 func (l layout) compare(other layout) int {
-	return cmp.Or(cmp.Compare(l.fit(), other.fit()), cmp.Compare(len(l.header.cells), len(other.header.cells)), cmp.Compare(len(other.titles), len(l.titles)))
+	byFit := cmp.Or(cmp.Compare(l.fit(), other.fit()), cmp.Compare(len(other.titles), len(l.titles)))
+	if byFit == 0 && l.fit() > 0 && (l.delimiter == '\t' || other.delimiter == '\t') {
+		return cmp.Compare(other.delimiter, l.delimiter) // cells often hold commas, and hardly ever tabs
+	}
+	return byFit
 }
 
 // padded reports whether a space follows every separator, as typed by hand.
@@ -105,28 +114,56 @@ func (l layout) padded() bool {
 func (l layout) check() error {
 	header := l.header
 	notFound := func(line int, why string, args ...any) error {
-		return fmt.Errorf("%d: the header could not be found: %s; make the first line the column names", line, fmt.Sprintf(why, args...))
+		return fmt.Errorf("%d: the header could not be found: %s; make the first line the column names, or put a line sep=%c above them", line, fmt.Sprintf(why, args...), l.delimiter)
 	}
 	data := slices.DeleteFunc(slices.Clone(header.cells), func(cell string) bool { return !looksLikeData(cell) })
-	isYear := func(cell string) bool { return len(cell) == 4 && (cell[:2] == "19" || cell[:2] == "20") }
 	switch {
 	case header.err != nil:
 		return fmt.Errorf("%d: %w", header.line, header.err)
 	case len(header.cells) == 0:
 		return notFound(1, "the file has no names")
-	case len(data) == filled(header.cells) || slices.ContainsFunc(data, func(cell string) bool { return !isYear(cell) }):
+	case len(data) == filled(header.cells) || slices.ContainsFunc(data, func(cell string) bool { return !yearOrMonth.MatchString(cell) }):
 		return notFound(header.line, "this line holds a number, date or address, as a row of data would")
-	case len(l.titles) == 1 && len(l.titles[0].cells) == 1 && header.line == l.titles[0].line+1 && !strings.Contains(strings.TrimSpace(l.titles[0].cells[0]), " "):
+	case len(l.titles) == 1 && !l.titleIsPlain():
 		return notFound(l.titles[0].line, "this line may be a title, or the name of one column whose cells hold %q", l.delimiter)
 	case len(l.data) > 1 && couldBeHeader(l.data[0]) && len(l.data[0].cells) > len(header.cells) && mostAreWider(header, l.data):
 		return notFound(header.line, "this line has %d cells and most rows have more, so it may be a title", len(header.cells))
-	case len(header.cells) == 1 && len(l.data) > 1 && strings.Contains(strings.TrimSpace(header.cells[0]), " ") && onlyFirstIsName(l.data):
-		return notFound(header.line, "this line may be a title above the name on line %d", l.data[0].line)
+	case len(l.data) > 1 && l.titles == nil && l.secondRowMayBeHeader():
+		return notFound(header.line, "this line may be a title above the names on line %d", l.data[0].line)
 	}
 	return nil
 }
 
-func onlyFirstIsName(rows []record) bool {
-	isName := func(row record) bool { return !slices.ContainsFunc(row.cells, looksLikeData) }
-	return isName(rows[0]) && !slices.ContainsFunc(rows[1:], isName)
+// titleIsPlain reports whether something besides its width shows the title to be one.
+func (l layout) titleIsPlain() bool {
+	title := l.titles[0]
+	isPhrase := strings.Contains(strings.TrimSpace(title.cells[0]), " ") && !l.padded()
+	return isPhrase || l.header.line > title.line+1 || standsOut(l.header, l.data)
+}
+
+func (l layout) secondRowMayBeHeader() bool {
+	second, rest := l.data[0], l.data[1:]
+	if second.err != nil {
+		return false
+	}
+	if len(l.header.cells) > 1 {
+		isProse := slices.ContainsFunc(l.header.cells, func(cell string) bool { return strings.Contains(strings.TrimSpace(cell), " ") })
+		return isProse && l.padded() && !strings.HasPrefix(second.cells[len(second.cells)-1], " ") && standsOut(second, rest)
+	}
+	setApart := second.line > l.header.line+1 && rest[0].line == second.line+1
+	return standsOut(second, rest) || setApart && !slices.ContainsFunc(second.cells, looksLikeData)
+}
+
+// standsOut reports whether row has no data, and a name above a column of nothing else.
+func standsOut(row record, below []record) bool {
+	if len(below) == 0 || slices.ContainsFunc(row.cells, looksLikeData) {
+		return false
+	}
+	for i, name := range row.cells {
+		isOther := func(other record) bool { return i >= len(other.cells) || !looksLikeData(other.cells[i]) }
+		if name != "" && !slices.ContainsFunc(below, isOther) {
+			return true
+		}
+	}
+	return false
 }

@@ -72,19 +72,26 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	Equal(t, read("c.csv", "phone\n+12025550143\n"), `{"phone":"+12025550143"}`)
 	Equal(t, read("c.csv", "size,note\n5\" disk,\"two\n\nlines\"\n"), `{"size":"5\" disk","note":"two\n\nlines"}`)
 	Equal(t, read("c.csv", "name,2025\nA,1\n"), `{"name":"A","2025":"1"}`)
+	Equal(t, read("c.csv", "sep=,\nphone,1\nA,B\n"), `{"phone":"A","1":"B"}`)
+	Equal(t, read("c.tsv", "name\tcity, zip\nAnn\tX, 1\n"), `{"name":"Ann","city, zip":"X, 1"}`)
 	Equal(t, read("c.csv", ""), "")
 }
 
 func TestAmbiguousFilesGetAMessage(t *testing.T) {
 	for text, want := range map[string]string{
-		"+12025550143,gold\n+12025550144,silver\n":   "c.csv:1: the header could not be found",
-		"name\nSmith, Jo\nDoe, Al\n":                 "may be a title, or the name of one column",
-		"Sales,North\nid,name,due\n1,A,2\n2,B,3\n":   "so it may be a title",
-		"Numbers to call\nphone\n5550143\n5550144\n": "a title above the name on line 2",
-		"a,b;c\nx,y;z\n":                             "sep=;",
-		"id,id\nx,y\n":                               `two columns named "id"`,
-		"PK\x03\x04":                                 "save the sheet as CSV",
-		"i\x00d\x00\n\x00":                           "not UTF-8",
+		"+12025550143,gold\n+12025550144,silver\n":       "c.csv:1: the header could not be found",
+		"name\nSmith, Jo\nDoe, Al\n":                     "may be a title, or the name of one column",
+		"Sales,North\nid,name,due\n1,A,2\n2,B,3\n":       "so it may be a title",
+		"Numbers to call\nphone\n5550143\n5550144\n":     "a title above the names on line 2",
+		"Customer list\n\nname\nAnn\nBob\n":              "a title above the names on line 3",
+		"Customers, March 2026\nname,phone\nAnn,+1202\n": "a title above the names on line 2",
+		",name\nx,Ann\ny,Bob\nz,Cy\n":                    "may be a title",
+		"Full name\nSmith, Ann\nJones, Bob\n":            "may be a title",
+		"Name, first;Amount, EUR\nSmith, Ann;1,5\n":      "sep=;",
+		"a,b;c\nx,y;z\n":                                 "sep=;",
+		"id,id\nx,y\n":                                   `two columns named "id"`,
+		"PK\x03\x04":                                     "save the sheet as CSV",
+		"i\x00d\x00\n\x00":                               "not UTF-8",
 	} {
 		Contains(t, read("c.csv", text), want)
 	}

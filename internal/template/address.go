@@ -30,6 +30,7 @@ func Address(text string, vars Vars) (string, error) {
 type AddressBuilder struct {
 	text    strings.Builder
 	started bool
+	base    placedValue // with the offset of its end
 	values  []placedValue
 }
 
@@ -50,6 +51,8 @@ func (b *AddressBuilder) Put(name, value string) {
 	if b.started {
 		b.values = append(b.values, placedValue{name, b.text.Len()})
 		value = Escape(value)
+	} else {
+		b.base = placedValue{name, b.text.Len() + len(value)}
 	}
 	b.text.WriteString(value)
 	b.started = true
@@ -59,6 +62,9 @@ func (b *AddressBuilder) Put(name, value string) {
 // lead to another resource: an empty one, "." or "..".
 func (b *AddressBuilder) Finish() (string, error) {
 	address := b.text.String()
+	if base := address[:b.base.offset]; b.base.name != "" && strings.HasPrefix(address[len(base):], "/") && (base == "" || strings.ContainsAny(base, "?#")) {
+		return "", fmt.Errorf("%s starts the address, so it must be a base URL with no query; to put a value in the path, start with /", b.base.name)
+	}
 	start := len(Origin(address))
 	end := len(address)
 	if i := strings.IndexAny(address, "?#"); i >= 0 {

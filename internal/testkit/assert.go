@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 )
 
 // Must ends the test on an error.
@@ -61,4 +62,14 @@ func Missing(t testing.TB, what string) {
 		t.Fatalf("this test needs %s", what)
 	}
 	t.Skipf("this test needs %s", what)
+}
+
+// Eventually waits until condition holds, for long enough that only a fault ends the wait.
+func Eventually(t testing.TB, what string, condition func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(3 * time.Minute); !condition(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
 }

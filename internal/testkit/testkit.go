@@ -45,7 +45,7 @@ func OpenWith(t testing.TB, settings string, options project.Options) *Unit {
 	Must(t, err)
 	p, err := project.Open(c, options)
 	Must(t, err)
-	t.Cleanup(p.Close)
+	t.Cleanup(func() { Must(t, p.Close()) })
 	return &Unit{Project: p, t: t, Vars: "{}"}
 }
 

@@ -1,0 +1,129 @@
+package delivery
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"example.com/callscript/actions/httpcall"
+	"example.com/callscript/engine"
+	"example.com/callscript/trace"
+)
+
+// Verdict is what came of one attempt.
+type Verdict struct {
+	Attempt   Attempt
+	Delivered bool
+	Next      Next // if not delivered
+}
+
+// ErrNotAttempted says that the endpoint had no place, or ctx ended. It costs no attempt.
+var ErrNotAttempted = errors.New("no attempt was made")
+
+// Attempt makes one attempt of a stored request, of which tries have failed.
+// Call the client's AwaitSpareTurn first. An error costs no attempt: it is
+// ErrNotAttempted, or a fault in the set-up, such as an unset variable.
+func (o *Outbox) Attempt(ctx context.Context, stored *Request, tries int) (Verdict, error) {
+	started := time.Now()
+	if stored.Action == Webhook && o.Settings.Webhook.Err != nil {
+		return Verdict{}, o.Settings.Webhook.Err
+	}
+	request, err := o.restore(stored)
+	if engine.IsAbort(err) {
+		return Verdict{}, err
+	}
+	if err != nil {
+		// The configuration has changed under it. It may change back, so the schedule runs its course.
+		return Verdict{Attempt: Attempt{At: started.UTC(), Error: err.Error()}, Next: o.Settings.After(stored.Action, tries+1)}, nil
+	}
+	outcome := o.send(ctx, request, stored, true)
+	switch {
+	case outcome.Abort != nil:
+		return Verdict{}, errors.New(o.maskerFor(request).Text(outcome.Abort.Error()))
+	case outcome.Code == httpcall.CodeCancelled, outcome.Code == httpcall.CodeQueueTimeout:
+		return Verdict{}, ErrNotAttempted
+	}
+	verdict := Verdict{Attempt: attemptOf(outcome, started), Delivered: outcome.Code == ""}
+	if !verdict.Delivered && (stored.Action == Webhook || outcome.Code == httpcall.CodeAuthFailed || IsPassing(outcome)) {
+		verdict.Next = o.Settings.After(stored.Action, tries+1)
+	}
+	return verdict, nil
+}
+
+// IsPassing reports whether CallApi tries again after an outcome.
+func IsPassing(outcome *httpcall.Outcome) bool {
+	switch outcome.Code {
+	case httpcall.CodeTimeout, httpcall.CodeNetwork, httpcall.CodeRateLimited, httpcall.CodeQueueTimeout:
+		return true
+	}
+	return outcome.Status == http.StatusTooManyRequests || outcome.Status == http.StatusServiceUnavailable || outcome.Status == http.StatusGatewayTimeout
+}
+
+func (o *Outbox) maskerFor(request *httpcall.Request) *trace.Masker {
+	masker := o.newMasker()
+	masker.LearnAttempt(&trace.Attempt{URL: request.URL.String(), Headers: request.Header, Body: request.Body})
+	return masker
+}
+
+func (o *Outbox) restore(stored *Request) (*httpcall.Request, error) {
+	address, err := stored.Address.resolve(o.Secrets)
+	if err != nil {
+		return nil, err
+	}
+	request, err := o.Client.NewRequest(stored.Endpoint, stored.Method, address, "")
+	if err != nil {
+		return nil, err
+	}
+	request.Body, request.Timeout = stored.Body, o.Settings.Timeout(stored.Action)
+	for name, values := range stored.Headers {
+		request.Header[name] = nil
+		for _, value := range values {
+			text, err := value.resolve(o.Secrets)
+			if err == nil {
+				err = httpcall.CheckHeader(name, text)
+			}
+			if err != nil {
+				return nil, err
+			}
+			request.Header[name] = append(request.Header[name], text)
+		}
+	}
+	return request, nil
+}
+
+func (o *Outbox) send(ctx context.Context, request *httpcall.Request, stored *Request, hadTurn bool) *httpcall.Outcome {
+	if secret := o.Settings.Webhook.SigningSecret; stored.Action == Webhook && secret != "" {
+		if err := sign(request, stored.MessageID, secret); err != nil {
+			return &httpcall.Outcome{Code: engine.CodeInternal, Abort: err}
+		}
+	}
+	return o.Client.Do(ctx, request, httpcall.Policy{MaxResponseBytes: 1 << 20, FollowRedirects: true, Accept: httpcall.AnyBody, HadTurn: hadTurn})
+}
+
+// sign adds the headers of Standard Webhooks, with this attempt's time.
+func sign(request *httpcall.Request, id, secret string) error {
+	signer, err := standardwebhooks.NewWebhook(secret)
+	if err != nil {
+		return CheckSigningSecret(secret)
+	}
+	now := time.Now()
+	signature, err := signer.Sign(id, now, []byte(request.Body))
+	request.Header.Set(standardwebhooks.HeaderWebhookID, id)
+	request.Header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	request.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
+	return err
+}
+
+func attemptOf(outcome *httpcall.Outcome, started time.Time) Attempt {
+	attempt := Attempt{At: started.UTC(), Duration: trace.Duration(time.Since(started)), Status: outcome.Status, Error: outcome.Message}
+	if outcome.Code == httpcall.CodeHTTPError {
+		// The server's own reason could echo what it was sent.
+		attempt.Error = strings.TrimSpace("the server answered " + strconv.Itoa(outcome.Status) + " " + http.StatusText(outcome.Status))
+	}
+	return attempt
+}

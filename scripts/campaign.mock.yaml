@@ -1,0 +1,3 @@
+- method: POST
+  url: https://sms.example.com/v1/messages
+  reply: { status: 202 }

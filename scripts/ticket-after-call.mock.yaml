@@ -1,0 +1,3 @@
+- method: POST
+  url: https://desk.example.com/tickets
+  reply: { status: 503 }
