@@ -3,6 +3,7 @@ package builtins
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/dop251/goja"
 
@@ -73,4 +74,17 @@ func (a arguments) options(i int, known ...string) engine.JSON {
 		}
 	}
 	return options
+}
+
+// whole takes a whole number from options.
+func (a arguments) whole(options engine.JSON, name string, least, most, byDefault int) int {
+	value := options.Get(name)
+	if value.Kind() == engine.Undefined {
+		return byDefault
+	}
+	number, err := strconv.Atoi(value.Text())
+	if err != nil || number < least || number > most {
+		a.throw("%s must be a whole number from %d to %d", name, least, most)
+	}
+	return number
 }

@@ -2,6 +2,8 @@
 package builtins
 
 import (
+	"strings"
+
 	"github.com/dop251/goja"
 
 	"example.com/callscript/engine"
@@ -9,25 +11,54 @@ import (
 
 // Standard returns all the built-ins, for engine.Config.
 func Standard() []engine.Builtin {
-	return []engine.Builtin{
-		{Name: "asjson", Install: installAsJSON},
-		function("fromjson", fromJSON),
-		function("jsonpath", jsonPath),
-		function("url", urlTag),
-		function("raw", func(args arguments) goja.Value { return args.runtime.Raw(args.text(0, "text")) }),
-		function("secret", func(args arguments) goja.Value { return args.result(args.runtime.Secret(args.text(0, "name"))) }),
-		{Name: "console", Install: installConsole},
-		function("parallel", parallel),
-		function("btoa", btoa),
-		function("atob", atob),
-		function("uuid", func(args arguments) goja.Value { return args.result(args.runtime.UUID()) }),
-		function("sha256", sha256Digest),
-		function("hmacSha256", hmacSHA256),
+	const date, zone = "date: Date | number | string", "zone?: string"
+	const digest = `text: string, encoding?: "hex" | "base64"): string`
+	return append([]engine.Builtin{
+		{Name: "asjson", Install: installAsJSON, Doc: "One line of JSON in which numbers and booleans are strings, unless typed.", Type: `
+declare function asjson(value: unknown, options?: { typed?: boolean }): string;
+interface Object { asjson(options?: { typed?: boolean }): string }`},
+		{Name: "console", Install: installConsole, Doc: "Adds a step to the trace.", Type: `
+declare const console: Record<"log" | "info" | "debug" | "warn" | "error", (...values: unknown[]) => void>;`},
+		function("fromjson(text: string): any", "Parses JSON as a reply is parsed.", fromJSON),
+		function("jsonpath(value: unknown, path?: string): any", "The value at a path such as items[0].sku, in a value or in JSON text.", jsonPath),
+		function("url(texts: TemplateStringsArray, ...values: unknown[]): string", "Builds an address, encoding all values but a leading base URL.", urlTag),
+		function("raw(text: string): String", "Text that is never taken for a template.", func(args arguments) goja.Value { return args.runtime.Raw(args.text(0, "text")) }),
+		function("secret(name: string): string", "A value from the configuration's secrets.", func(args arguments) goja.Value {
+			return args.result(args.runtime.Secret(args.text(0, "name")))
+		}),
+		function("parallel<A extends ((properties: any) => unknown)[]>(...calls: { [I in keyof A]: [A[I], Parameters<A[I]>[0]] }): { [I in keyof A]: ReturnType<A[I]> }",
+			"Runs actions at the same time, and returns their results in order.", parallel),
+		function("btoa(text: string): string", "Base64 of UTF-8.", btoa),
+		function("atob(text: string): string", "UTF-8 text from base64.", atob),
+		function("uuid(): string", "A random UUID.", func(args arguments) goja.Value { return args.result(args.runtime.UUID()) }),
+		function("sha256("+digest, "The SHA-256 of UTF-8 text.", sha256Digest),
+		function("hmacSha256(key: string, "+digest, "The HMAC-SHA-256 of UTF-8 text.", hmacSHA256),
+		function("localTime(date?: Date | number | string, "+zone+`): Record<"year" | "month" | "day" | "hour" | "minute" | "second" | "offsetMinutes", number> & Record<"weekday" | "date" | "time", string>`,
+			"What the clocks show, by default now and in the business unit's zone.", localTime),
+		function("parseDate(text: string, "+zone+"): Date", "Reads ISO 8601. Without an offset, it is a time in the zone.", parseDate),
+		function("formatDate("+date+", pattern: string, "+zone+"): string", `Formats by a pattern such as "EEEE d MMMM, h:mm a".`, formatDate),
+		function("addTime("+date+`, amounts: Partial<Record<"years" | "months" | "weeks" | "days" | "hours" | "minutes" | "seconds", number>>, `+zone+"): Date",
+			"Adds days and longer by the zone's calendar, and the rest by the clock.", addTime),
+		function("formatNumber(amount: number | string, locale?: string, options?: { decimals?: number }): string", "Formats a number for a locale, by default en-US.", formatNumber),
+		function("formatMoney(amount: number | string, currency: string, locale?: string): string", "Formats an amount of a currency such as USD.", formatMoney),
+		function("toE164(number: string | null | undefined, region?: string): string | null", "A phone number as +12025550143, or null. A national one needs its region.", toE164),
+	}, localeGuards()...)
+}
+
+// function declares a built-in by its TypeScript signature.
+func function(signature, doc string, body func(arguments) goja.Value) engine.Builtin {
+	name := signature[:strings.IndexAny(signature, "<(")]
+	return engine.Builtin{
+		Name: name, Doc: doc, Type: "declare function " + signature + ";",
+		Install: func(r *engine.Runtime) goja.Value { return bind(r, name, body) },
 	}
 }
 
-func function(name string, body func(arguments) goja.Value) engine.Builtin {
-	return engine.Builtin{Name: name, Install: func(r *engine.Runtime) goja.Value { return bind(r, name, body) }}
+// must throws on what goja has caught.
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
 }
 
 func bind(r *engine.Runtime, name string, body func(arguments) goja.Value) *goja.Object {

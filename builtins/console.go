@@ -18,9 +18,7 @@ func installConsole(r *engine.Runtime) goja.Value {
 			r.Log(level, shown)
 			return goja.Undefined()
 		}))
-		if err != nil {
-			panic(err)
-		}
+		must(err)
 	}
 	return console
 }

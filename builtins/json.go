@@ -12,9 +12,7 @@ import (
 // installAsJSON makes the function, and the method that objects and arrays inherit.
 func installAsJSON(r *engine.Runtime) goja.Value {
 	method := bind(r, "asjson", func(args arguments) goja.Value { return asJSON(args, args.This, 0) })
-	if err := r.VM().NewObject().Prototype().DefineDataProperty("asjson", method, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE); err != nil {
-		panic(err)
-	}
+	must(r.VM().NewObject().Prototype().DefineDataProperty("asjson", method, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE))
 	return bind(r, "asjson", func(args arguments) goja.Value { return asJSON(args, args.Argument(0), 1) })
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dop251/goja"
 
+	"example.com/callscript/internal/suggest"
 	"example.com/callscript/trace"
 )
 
@@ -30,6 +31,15 @@ type Action struct {
 	// panics or returns an error. They may be the same.
 	InvalidBranch, FaultBranch string
 
+	// FailureCodes gives the usual code of each other branch that is a failure,
+	// for when a test forces it.
+	FailureCodes map[string]string
+	// BranchOptional says that a script may fairly ignore the branch.
+	BranchOptional bool
+	// Offline says that the Call may run in a script's tests, since it reaches
+	// nothing outside but through httpcall. Otherwise they must force its result.
+	Offline bool
+
 	// Prepare turns properties into a Call. It must be pure, since tools run it
 	// on scripts that are not running. It is called on bad input too, with the
 	// bad properties left out, so that all problems are found at once; if there
@@ -39,6 +49,8 @@ type Action struct {
 	// Facade, if set, is a JavaScript function expression that is given the
 	// action's function and returns what scripts see under Name instead.
 	Facade string
+	// FacadeType is the TypeScript type of that.
+	FacadeType string
 }
 
 // Call does an action's work. It may run on any goroutine, and must return
@@ -63,6 +75,11 @@ type Property struct {
 	// Layout says that the value describes data, as paths or column types do, so
 	// that a secret name in it does not make its value a secret.
 	Layout bool
+	// Address says that the value is a URL, for Check's warnings.
+	Address bool
+	// Piecewise says that each member of an object is right or wrong on its own,
+	// so that Check can judge the literal ones among computed ones.
+	Piecewise bool
 }
 
 // Output declares one field of the result.
@@ -138,6 +155,9 @@ var commonProperties = []Property{
 	templateIndex: {Name: "template", Doc: "The name of saved properties in the configuration.", Kinds: Text},
 }
 
+// CommonProperties returns the properties that every action has.
+func CommonProperties() []Property { return slices.Clone(commonProperties) }
+
 // action is a declaration that has been checked and compiled.
 type action struct {
 	Action
@@ -177,6 +197,14 @@ func newAction(declared Action) (*action, error) {
 		a.facade, err = goja.Compile("", "("+a.Facade+")", true)
 	}
 	return a, err
+}
+
+func notAnObject(a *action) string {
+	return fmt.Sprintf("%s takes one object of properties, as in %[1]s({ name: value })", a.Name)
+}
+
+func noSuchBranch(a *action, name string) string {
+	return fmt.Sprintf("%s has no branch %q%s", a.Name, name, suggest.Hint(name, a.Branches))
 }
 
 func (a *action) propertyIndex(name string) int {

@@ -41,6 +41,9 @@ func (r *Runtime) recordChanges(s *step) {
 // recordFinalVars also serves a run without a trace: a variable that the script
 // added may be what tells that a logged value is secret.
 func (r *Runtime) recordFinalVars(failed bool) {
+	if r.vars != nil && r.recorder.contact.Substitutes != nil {
+		_ = r.guard(func() { r.recorder.finalVars = ObjectJSON(r.snapshotVars()...) })
+	}
 	if r.vars != nil && r.recorder.hasAudience(failed) {
 		_ = r.guard(func() {
 			r.recorder.final = r.takeChanges()
@@ -55,9 +58,6 @@ func (r *Runtime) recordFinalVars(failed bool) {
 
 // learnSecretVars runs before console output: by the next step they may be gone.
 func (r *Runtime) learnSecretVars() {
-	if r.recorder.logRoom < 0 {
-		return
-	}
 	for _, name := range r.vars.Keys() {
 		if r.recorder.theMasker().IsSecretName(name) {
 			r.learnVar(name, largestWatched)
@@ -114,4 +114,29 @@ func (r *Runtime) snapshotVars() []Field {
 		}
 	}
 	return fields
+}
+
+func (r *Runtime) masking() Masking {
+	r.learnSecretVars()
+	c := &r.recorder
+	return func(use func(*trace.Masker)) {
+		c.lending.Lock()
+		defer c.lending.Unlock()
+		masker := c.theMasker()
+		if c.learned == 0 {
+			masker.LearnJSON("", c.contact.Vars.text)
+		}
+		for _, s := range c.steps[max(c.learned-1, 0):] {
+			for _, field := range slices.Concat(s.inputs, s.outputs, s.setVars) {
+				if !slices.Contains(s.layouts, field.Name) {
+					masker.LearnJSON(field.Name, field.Value.text)
+				}
+			}
+			for _, secret := range s.secrets {
+				masker.LearnSecret(secret)
+			}
+		}
+		c.learned = len(c.steps) + 1
+		use(masker)
+	}
 }

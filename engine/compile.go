@@ -1,13 +1,16 @@
 package engine
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -33,6 +36,8 @@ type Script struct {
 	engine  *Engine
 	project fs.FS
 	main    *module
+	loaded  []*module // main, and what it requires by literal paths
+	missing []*Error  // the requires that find nothing
 	hash    string
 	survey  *survey   // of main and of the files loaded with it
 	globals []Builtin // that they name
@@ -76,9 +81,8 @@ func (e *Engine) Compile(source Source) (*Script, error) {
 	s := &Script{engine: e, project: source.Project, survey: newSurvey(), modules: map[string]*module{}}
 	s.main = &module{name: source.Name, path: source.Path, source: text, opening: scriptOpening, survey: newSurvey()}
 	failure := s.main.compileCode()
-	var all []*module
 	if failure == nil {
-		all, failure = s.loadRequired()
+		s.loaded, failure = s.loadRequired()
 	}
 	if failure != nil {
 		masker := e.NewMasker()
@@ -87,7 +91,7 @@ func (e *Engine) Compile(source Source) (*Script, error) {
 		return nil, failure
 	}
 	hash := sha256.New()
-	for _, m := range all {
+	for _, m := range s.loaded {
 		s.survey.add(m.survey)
 		hash.Write([]byte(m.source))
 	}
@@ -111,7 +115,7 @@ func (s *Script) loadRequired() ([]*module, *Error) {
 				return nil, failure
 			}
 			if err != nil && !required.optional {
-				return nil, from.errorAt(required.offset-len(from.opening), trace.KindSyntax, err.Error())
+				s.missing = append(s.missing, from.errorAt(required.offset-len(from.opening), trace.KindSyntax, err.Error()))
 			}
 			if err == nil && !seen[m] {
 				all, seen[m] = append(all, m), true
@@ -123,6 +127,25 @@ func (s *Script) loadRequired() ([]*module, *Error) {
 
 // Name is the script's name in errors and traces.
 func (s *Script) Name() string { return s.main.name }
+
+// Hash is the ScriptHash of its traces.
+func (s *Script) Hash() string { return s.hash }
+
+// Path is the script's own among its Sources.
+func (s *Script) Path() string { return cmp.Or(s.main.path, s.main.name) }
+
+// Sources returns the text of the script, and of the files that it requires by
+// literal paths, by their paths in the project.
+func (s *Script) Sources() map[string]string {
+	sources := map[string]string{}
+	for _, m := range s.loaded {
+		sources[cmp.Or(m.path, m.name)] = m.source
+	}
+	return sources
+}
+
+// Literals returns, in order, the texts that the source compares something with.
+func (s *Script) Literals() []string { return slices.Sorted(maps.Keys(s.survey.compared)) }
 
 // Gives reports whether the source gives a property of this name, in any case,
 // this text: as a literal, or computed in a script that spells the text out.

@@ -31,6 +31,8 @@ type Config struct {
 	Mask []string
 	// MaskValues lists values to mask that scripts cannot ask for.
 	MaskValues []string
+	// TimeZone is the business unit's, for the built-ins. The default is UTC.
+	TimeZone *time.Location
 }
 
 // Setting is a configured value, or the reason why it has none, such as an
@@ -64,8 +66,10 @@ const MaxInputBytes = 1 << 20
 // Builtin is a global that is not an action.
 type Builtin struct {
 	Name string
-	// Install makes the global's value for one run. It is called only for
-	// scripts that mention Name.
+	Doc  string
+	Type string // its TypeScript declaration
+	// Install makes the global's value for one run, or returns nil if it only
+	// changes others. It is called only for scripts that mention Name.
 	Install func(r *Runtime) goja.Value
 }
 
@@ -74,6 +78,7 @@ type Builtin struct {
 type Engine struct {
 	config     Config
 	globals    map[string]Builtin
+	actions    map[string]*action
 	literals   map[string]bool // of the templates, as in survey
 	processors *processors
 	memory     *memoryGuard
@@ -85,6 +90,7 @@ func New(config Config) (*Engine, error) {
 	e := &Engine{
 		config:     config,
 		globals:    map[string]Builtin{},
+		actions:    map[string]*action{},
 		literals:   map[string]bool{},
 		processors: newProcessors(),
 		memory:     newMemoryGuard(config.Limits.Memory),
@@ -95,6 +101,7 @@ func New(config Config) (*Engine, error) {
 		if err != nil {
 			return nil, fmt.Errorf("action %q: %w", declared.Name, err)
 		}
+		e.actions[action.Name] = action
 		globals = append(globals, Builtin{Name: action.Name, Install: action.install})
 	}
 	for _, global := range globals {
@@ -112,6 +119,9 @@ func New(config Config) (*Engine, error) {
 
 // Actions returns the declarations that the engine was given.
 func (e *Engine) Actions() []Action { return slices.Clone(e.config.Actions) }
+
+// Builtins returns the built-ins that the engine was given.
+func (e *Engine) Builtins() []Builtin { return slices.Clone(e.config.Builtins) }
 
 func (e *Engine) globalNames() []string { return slices.Sorted(maps.Keys(e.globals)) }
 

@@ -110,6 +110,7 @@ var absentGlobals = map[string]string{
 	"XMLHttpRequest":  "requests are made by actions, such as RestApi",
 	"process":         "scripts cannot read the environment; use vars, or secret(name)",
 	"setTimeout":      "a script has no timers; it reads top to bottom",
+	"Intl":            "use formatDate, formatNumber and formatMoney",
 	"Buffer":          "use btoa and atob for base64",
 	"URL":             "build an address with the url`…` tag",
 	"URLSearchParams": "give an object as parameters, or use the url`…` tag",

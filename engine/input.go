@@ -1,15 +1,14 @@
 package engine
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
-	"example.com/callscript/internal/suggest"
 	"example.com/callscript/internal/template"
+	"example.com/callscript/trace"
 )
 
 // Origin tells where a property's text came from.
@@ -44,13 +43,19 @@ type Input struct {
 	unknown  []Field
 	problems []Problem
 	presets  []Field
+
+	// Under Check, where some properties are computed and so not known:
+	checking, preparing bool
+	guessing            bool // Prepare has read such a one
+	warnings            []Problem
 }
 
 type slot struct {
 	Value
-	given    bool // even if empty or refused
-	rejected bool
-	shown    JSON // in the trace
+	given     bool // even if empty or refused
+	rejected  bool
+	uncertain bool // under Check: computed, wholly or in part
+	shown     JSON // in the trace
 }
 
 // scope is what an Input needs from its surroundings.
@@ -59,11 +64,14 @@ type scope interface {
 	isLiteral(text string) bool
 	theScript() *Script
 	runID() string
+	masking() Masking
+	checkUnfilled(text string) error
 }
 
 func (in *Input) slot(name string) *slot {
 	for i := range in.slots {
 		if in.action.Properties[i].Name == name {
+			in.guessing = in.guessing || in.preparing && in.slots[i].uncertain
 			return &in.slots[i]
 		}
 	}
@@ -109,8 +117,7 @@ func (in *Input) Var(path string) JSON { return JSON{in.scope.variable(path)} }
 
 // Script is the name of the script in its project: its path there, without .js.
 func (in *Input) Script() string {
-	script := in.scope.theScript()
-	return strings.TrimSuffix(cmp.Or(script.main.path, script.main.name), ".js")
+	return strings.TrimSuffix(in.scope.theScript().Path(), ".js")
 }
 
 // RunID identifies the run, as its trace does.
@@ -125,21 +132,61 @@ func (in *Input) Label() string {
 	return in.action.Name
 }
 
+// Masking lends a masker that knows the secrets of the run so far.
+type Masking func(use func(*trace.Masker))
+
+// Masking is for an action that stores something which people will see later.
+// What it returns may be used during the Call, on any goroutine.
+func (in *Input) Masking() Masking { return in.scope.masking() }
+
 // Preset sets a variable whichever branch is taken, on bad input too, unless
 // the Result sets it.
 func (in *Input) Preset(name string, value JSON) { in.presets = append(in.presets, Field{name, value}) }
 
 // Reject records a problem with a property, which then counts as not given. The
 // message is the property's name, a colon and err. A nil err is ignored.
+//
+// Check reports it only if Prepare has so far read nothing that the script
+// computes. RejectGiven lets it report more.
 func (in *Input) Reject(name string, err error) {
-	if err == nil {
-		return
+	certain := !in.guessing
+	if err != nil {
+		in.reject(name, err, certain)
 	}
+}
+
+// RejectGiven is Reject for a problem that depends on no other property than those listed.
+func (in *Input) RejectGiven(name string, err error, dependsOn ...string) {
+	if err != nil {
+		in.reject(name, err, in.areCertain(dependsOn))
+	}
+}
+
+// Warn has Check warn of a property that is allowed, but probably not meant.
+func (in *Input) Warn(name, message string, dependsOn ...string) {
+	if in.checking && !in.Rejected(name) && in.areCertain(dependsOn) {
+		in.warnings = append(in.warnings, Problem{Property: name, Code: codeWarning, Message: name + ": " + message})
+	}
+}
+
+const codeWarning = "warning"
+
+// Checking reports whether Prepare runs for Check, so that it can skip the work of warnings otherwise.
+func (in *Input) Checking() bool { return in.checking }
+
+func (in *Input) areCertain(names []string) bool {
+	return !in.checking || !slices.ContainsFunc(names, func(name string) bool { return in.slot(name).uncertain })
+}
+
+func (in *Input) reject(name string, err error, certain bool) {
 	s := in.slot(name)
 	if s.rejected {
 		return // later problems follow from the first
 	}
-	s.Value, s.rejected = Value{}, true
+	if s.Value, s.rejected = (Value{}), true; !certain {
+		s.uncertain = true
+		return
+	}
 	code := CodeInvalidInput
 	if errors.As(err, new(*template.MissingError)) {
 		code = CodeMissingVariable
@@ -150,111 +197,6 @@ func (in *Input) Reject(name string, err error) {
 // Rejected reports whether a property has a problem, so that Prepare can skip
 // the checks that depend on it.
 func (in *Input) Rejected(name string) bool { return in.slot(name).rejected }
-
-// give takes one property as the script or a template wrote it.
-func (in *Input) give(name string, value Value, problem error) {
-	i := in.action.propertyIndex(name)
-	if i < 0 {
-		in.unknown = append(in.unknown, Field{name, value.JSON})
-		in.refuse(name, fmt.Sprintf("%s has no property %q%s", in.action.Name, name, suggest.Hint(name, in.action.propertyNames())))
-		return
-	}
-	property, s := &in.action.Properties[i], &in.slots[i]
-	if s.given {
-		problem = errors.New("it is given twice, in different letter case")
-	}
-	s.Value, s.shown, s.given = value, value.JSON, true
-	if problem == nil && !property.Verbatim && s.Origin == Computed {
-		problem = in.findPlaceholders(property, s)
-	}
-	if problem == nil && !s.rejected {
-		problem = in.conform(property, s)
-	}
-	in.Reject(property.Name, problem)
-}
-
-func (in *Input) findPlaceholders(property *Property, s *slot) error {
-	if s.Kind() != Text || !strings.Contains(s.text, "{") {
-		return nil
-	}
-	text := s.Text()
-	if !in.scope.isLiteral(text) {
-		return nil
-	}
-	s.Origin = Authored
-	p, _ := template.Leading(text)
-	switch {
-	case p.Source == text && property.Kinds != Text:
-		value, err := p.JSON(in.scope.variable)
-		if err != nil {
-			return err
-		}
-		s.Value, s.shown = Value{JSON{value}, Verbatim}, JSON{value}
-	case p.Source == text || property.Kinds&Text == 0 || property.Choices != nil:
-		in.fill(property.Name, s)
-	}
-	return nil
-}
-
-// conform holds a value to its declaration.
-func (in *Input) conform(property *Property, s *slot) error {
-	if s.Kind() == Null || s.text == `""` {
-		s.Value = Value{}
-		return nil
-	}
-	if s.Kind() == Text && property.Kinds&Text == 0 {
-		// Variables from a command line or a CSV file are always text.
-		if meant, err := ParseJSON(withoutLeadingZeros(s.Text())); err == nil && meant.Kind()&property.Kinds&(Number|Boolean) != 0 {
-			s.JSON = meant
-		}
-	}
-	if s.Kind()&property.Kinds == 0 {
-		return fmt.Errorf("it must be %s, not %s", property.Kinds&^Null, s.Kind())
-	}
-	if s.Kind() == Number && property.Max > property.Min {
-		if n := in.Number(property.Name); n < property.Min || n > property.Max {
-			return fmt.Errorf("%.40s is not between %v and %v", s.text, property.Min, property.Max)
-		}
-	}
-	if property.Choices != nil {
-		text := s.Text()
-		i := slices.IndexFunc(property.Choices, func(choice string) bool { return strings.EqualFold(choice, text) })
-		if i < 0 {
-			if text = strconv.Quote(text); len(text) > 40 {
-				text = "it" // cut short, a secret could no longer be masked
-			}
-			return fmt.Errorf("%s is not one of %s", text, strings.Join(property.Choices, ", "))
-		}
-		s.JSON = TextJSON(property.Choices[i])
-	}
-	return nil
-}
-
-func withoutLeadingZeros(text string) string {
-	for len(text) > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9' {
-		text = text[1:]
-	}
-	return text
-}
-
-// applyDefaults ends the giving of properties.
-func (in *Input) applyDefaults() {
-	for i := range in.slots {
-		property, s := &in.action.Properties[i], &in.slots[i]
-		if s.text != "" || s.rejected {
-			continue
-		}
-		s.JSON = property.Default
-		if property.Required {
-			in.Reject(property.Name, errors.New("it is required"))
-		}
-	}
-}
-
-// refuse records a problem that concerns no declared property.
-func (in *Input) refuse(name, message string) {
-	in.problems = append(in.problems, Problem{Property: name, Code: CodeInvalidInput, Message: message})
-}
 
 // caption is the step's label. A placeholder without a value is no reason to
 // refuse the action, so it stays as written.

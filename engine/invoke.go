@@ -10,19 +10,19 @@ import (
 
 	"github.com/dop251/goja"
 
-	"example.com/callscript/internal/suggest"
 	"example.com/callscript/trace"
 )
 
 // invocation is one use of an action, from its properties to its result.
 type invocation struct {
-	action  *action
-	caption string
-	label   string // for Taken
-	site    callSite
-	inputs  []Field
-	presets []Field
-	call    Call // nil if the result was settled without one
+	action       *action
+	caption      string
+	label        string // for Taken
+	site         callSite
+	number, slot int
+	inputs       []Field
+	presets      []Field
+	call         Call // nil if the result was settled without one
 
 	result   Result
 	abort    error
@@ -68,6 +68,7 @@ func (r *Runtime) Parallel(actions, properties []goja.Value) goja.Value {
 	all := make([]*invocation, len(actions))
 	for i, function := range actions {
 		all[i] = r.prepare(r.actionOf(function), properties[i])
+		all[i].slot = i + 1
 	}
 	r.perform(all...)
 	results := make([]any, len(all))
@@ -78,7 +79,7 @@ func (r *Runtime) Parallel(actions, properties []goja.Value) goja.Value {
 }
 
 func (r *Runtime) prepare(a *action, properties goja.Value) *invocation {
-	v := &invocation{action: a, site: r.callSite()}
+	v := &invocation{action: a, site: r.callSite(), number: r.actionCount}
 	r.checkStopped(v.site)
 	if r.actionCount++; r.actionCount > r.script.engine.config.Limits.Actions {
 		r.fail(trace.KindLimit, v.site, "the script ran more than %d actions (limits.actions); is a loop missing its end?", r.actionCount-1)
@@ -117,9 +118,12 @@ func runPrepare(a *action, in *Input) (call Call, err error) {
 // perform runs the calls while the script is off the processor, and records them.
 func (r *Runtime) perform(all ...*invocation) {
 	r.meter.leave()
-	if len(all) == 1 {
+	switch {
+	case r.recorder.contact.Substitutes != nil:
+		r.substituteAll(all)
+	case len(all) == 1:
 		all[0].perform(r.ctx)
-	} else {
+	default:
 		var group sync.WaitGroup
 		for _, v := range all {
 			group.Go(func() { v.perform(r.ctx) })
@@ -144,10 +148,10 @@ func (r *Runtime) perform(all ...*invocation) {
 }
 
 func (v *invocation) perform(ctx context.Context) {
-	v.started = time.Now()
+	v.started = Now(ctx)
 	if v.call != nil {
 		v.result, v.abort = v.action.perform(ctx, v.call)
-		v.duration = time.Since(v.started)
+		v.duration = Now(ctx).Sub(v.started)
 	}
 }
 
@@ -186,7 +190,7 @@ func (r *Runtime) pickHandler(a *action, branch string, site callSite, argument 
 	for _, name := range handlers.Keys() {
 		handler := handlers.Get(name)
 		if name != defaultHandler && !slices.Contains(a.Branches, name) {
-			r.fail(trace.KindBranch, r.callSite(), "%s has no branch %q%s", a.Name, name, suggest.Hint(name, a.Branches))
+			r.fail(trace.KindBranch, r.callSite(), "%s", noSuchBranch(a, name))
 		}
 		if _, ok := goja.AssertFunction(handler); !ok {
 			r.fail(trace.KindBranch, r.callSite(), "the handler of %s's branch %s must be a function, as in %[2]s: () => …", a.Name, name)

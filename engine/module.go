@@ -25,14 +25,15 @@ const (
 
 // module is one compiled file: the script, or code or data that it requires.
 type module struct {
-	name    string // as messages show it
-	path    string // in the project
-	source  string
-	lines   []string
-	opening string
-	program *goja.Program // nil for data
-	data    JSON
-	survey  *survey
+	name     string // as messages show it
+	path     string // in the project
+	source   string
+	lines    []string
+	opening  string
+	program  *goja.Program        // nil for data
+	function *ast.FunctionLiteral // that wraps the code
+	data     JSON
+	survey   *survey
 }
 
 func (m *module) compileData() *Error {
@@ -78,6 +79,7 @@ func (m *module) compileCode() *Error {
 		}
 		return m.syntaxError(0, err.Error())
 	}
+	m.function = function
 	m.survey.read(function.Body)
 	return nil
 }

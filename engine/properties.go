@@ -3,14 +3,12 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/dop251/goja"
 
 	"example.com/callscript/internal/jsontext"
-	"example.com/callscript/internal/suggest"
 	"example.com/callscript/internal/template"
 )
 
@@ -24,10 +22,10 @@ func (r *Runtime) readInput(a *action, argument goja.Value) *Input {
 			}
 		}
 	} else if !goja.IsUndefined(argument) {
-		in.refuse("", fmt.Sprintf("%s takes one object of properties, as in %s({ name: value })", a.Name, a.Name))
+		in.refuse("", notAnObject(a))
 	}
-	if name := in.Text("template"); name != "" {
-		r.applyTemplate(in, name)
+	if err := in.applyTemplate(); err != nil {
+		r.abort(err, r.callSite())
 	}
 	in.applyDefaults()
 	return in
@@ -47,32 +45,6 @@ func (r *Runtime) readProperty(in *Input, name string, value goja.Value) {
 		err = errors.New("it must be data, not a function or symbol")
 	}
 	in.give(name, Value{JSON{text}, origin}, err)
-}
-
-// applyTemplate gives the saved properties that the call itself did not.
-func (r *Runtime) applyTemplate(in *Input, name string) {
-	templates := r.script.engine.config.Templates
-	saved, found := templates[name]
-	if !found {
-		in.Reject("template", fmt.Errorf("the configuration has no template %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(templates)))))
-	}
-	if saved.Err != nil {
-		r.abort(saved.Err, r.callSite())
-	}
-	for property, value := range saved.Value.Members() {
-		i := in.action.propertyIndex(property)
-		if i >= 0 && (in.slots[i].text != "" || in.slots[i].rejected) {
-			continue
-		}
-		var problem error
-		if i >= 0 {
-			in.slots[i].given = false
-			if value.Kind()&(Array|Object) != 0 && !in.action.Properties[i].Verbatim {
-				eachString(value, func(text string) { problem = errors.Join(problem, r.checkUnfilled(text)) })
-			}
-		}
-		in.give(property, Value{JSON: value}, problem)
-	}
 }
 
 // checkUnfilled refuses text inside an object that its author meant to be filled.

@@ -1,13 +1,12 @@
 package engine
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
-	"math/rand/v2"
 	"slices"
+	"sync"
 	"time"
-
-	"github.com/dop251/goja"
 
 	"example.com/callscript/internal/jsontext"
 	"example.com/callscript/internal/uuid"
@@ -20,8 +19,6 @@ const (
 	smallValue = 300
 	// stepOverhead is about what a console step costs besides its arguments.
 	stepOverhead = 200
-	// maxReadings is the most clock readings, and UUIDs, that a trace keeps.
-	maxReadings = 10_000
 )
 
 // recorder keeps what a run did. It does so with or without a trace, because a
@@ -35,12 +32,16 @@ type recorder struct {
 	taken     []Taken
 	final     changes
 	snapshot  []Field // of the variables, as last recorded
-	replay    trace.Replay
+	readings  readings
+	finalVars JSON
+	ctx       context.Context
 	room      int // bytes left for values
 	logRoom   int // and for console steps, which large replies must not crowd out
 	hasLogs   bool
 	truncated bool
 	masker    *trace.Masker // made on first need
+	lending   sync.Mutex    // of masker, to calls
+	learned   int           // by masker: the variables, and then steps
 }
 
 type step struct {
@@ -55,8 +56,8 @@ type step struct {
 	changes                 changes
 }
 
-func (c *recorder) start(script *Script, contact *Contact) {
-	c.script, c.contact, c.started = script, contact, time.Now()
+func (c *recorder) start(ctx context.Context, script *Script, contact *Contact) {
+	c.ctx, c.script, c.contact, c.started = ctx, script, contact, Now(ctx)
 	c.room = script.engine.config.Limits.TraceBytes
 	c.logRoom = c.room / 4
 }
@@ -79,7 +80,11 @@ func (c *recorder) action(v *invocation, outputs []Field) *step {
 	}
 	c.steps = append(c.steps, s)
 	if s.branch != "" {
-		c.taken = append(c.taken, Taken{s.action, v.label, s.branch})
+		taken := Taken{Action: s.action, Caption: v.label, Branch: s.branch}
+		if c.contact.Substitutes != nil {
+			taken.Position, taken.Slot = c.script.place(&Error{}, s.site).Position, v.slot
+		}
+		c.taken = append(c.taken, taken)
 	}
 	return s
 }
@@ -97,7 +102,7 @@ func (c *recorder) log(action string, site callSite, arguments []JSON) {
 			arguments[i] = c.drop(Field{Value: argument})
 		}
 	}
-	s := &step{action: action, caption: action, site: site, start: time.Since(c.started), logged: arguments}
+	s := &step{action: action, caption: action, site: site, start: Now(c.ctx).Sub(c.started), logged: arguments}
 	if c.logRoom < 0 {
 		c.truncated = true
 		s.logged = append(s.logged, TextJSON("[later console output is not recorded]"))
@@ -171,40 +176,12 @@ func (c *recorder) theMasker() *trace.Masker {
 	return c.masker
 }
 
-func (c *recorder) watchClockAndRandom(vm *goja.Runtime) {
-	seed := rand.Uint64()
-	c.replay.RandomSeed = seed
-	vm.SetRandSource(rand.New(rand.NewPCG(seed, seed)).Float64)
-	vm.SetTimeSource(func() time.Time {
-		now, clock := time.Now(), c.replay.Clock
-		switch last := len(clock) - 1; {
-		case last >= 0 && clock[last][0] == now.UnixMilli():
-			clock[last][1]++
-		case len(clock) < maxReadings:
-			c.replay.Clock = append(c.replay.Clock, [2]int64{now.UnixMilli(), 1})
-		default:
-			c.truncated = true
-		}
-		return now
-	})
-}
-
-func (c *recorder) uuid(id string) {
-	switch {
-	case !c.contact.Trace:
-	case len(c.replay.UUIDs) < maxReadings:
-		c.replay.UUIDs = append(c.replay.UUIDs, id)
-	default:
-		c.truncated = true
-	}
-}
-
 // hasAudience reports whether anything of the run will be shown.
 func (c *recorder) hasAudience(failed bool) bool { return c.contact.Trace || c.hasLogs || failed }
 
 // finish makes the Outcome, and masks failure in place.
 func (c *recorder) finish(output JSON, failure *Error) *Outcome {
-	outcome := &Outcome{Output: output, Taken: c.taken}
+	outcome := &Outcome{Output: output, Taken: c.taken, Vars: c.finalVars}
 	if !c.hasAudience(failure != nil) {
 		return outcome
 	}
@@ -213,9 +190,6 @@ func (c *recorder) finish(output JSON, failure *Error) *Outcome {
 	for _, s := range c.steps {
 		for _, secret := range s.secrets {
 			masker.LearnSecret(secret)
-		}
-		for _, field := range s.setVars {
-			masker.LearnJSON(field.Name, field.Value.text)
 		}
 	}
 	masker.Mask(t)
@@ -239,11 +213,11 @@ func (c *recorder) build(output JSON, failure *Error) *trace.Trace {
 	}
 	t := &trace.Trace{
 		Version: trace.Version, ID: c.runID(), Script: c.script.main.name, ScriptHash: c.script.hash,
-		StartedAt: c.started.UTC(), Duration: trace.Duration(time.Since(c.started)),
+		StartedAt: c.started.UTC(), Duration: trace.Duration(Now(c.ctx).Sub(c.started)),
 		Vars:   rawObject(c.keepFields(vars)),
 		Output: json.RawMessage(c.keepFields([]Field{{Value: output}})[0].Value.text),
 		Steps:  make([]trace.Step, len(c.steps)),
-		Error:  failure, Changes: c.final.forTrace(), Replay: c.replay, Truncated: c.truncated,
+		Error:  failure, Changes: c.final.forTrace(), Replay: c.readings.kept, Truncated: c.truncated || c.readings.overflowed,
 	}
 	if t.Replay.Clock == nil {
 		t.Replay.Clock = [][2]int64{}
@@ -268,6 +242,9 @@ func (s *step) forTrace(script *Script) trace.Step {
 		recorded.Inputs = json.RawMessage(arguments.String())
 	} else {
 		recorded.Inputs, recorded.Outputs = rawObject(s.inputs), rawObject(s.outputs)
+	}
+	if len(s.setVars) > 0 {
+		recorded.VarsSet = rawObject(s.setVars)
 	}
 	return recorded
 }

@@ -23,6 +23,8 @@ type Contact struct {
 	Tables []Field
 	// Trace asks for Outcome.Trace. Without it a run costs less.
 	Trace bool
+	// Substitutes is nil in a real run.
+	Substitutes *Substitutes
 }
 
 // Outcome is what came of a run, whether or not it failed.
@@ -35,11 +37,18 @@ type Outcome struct {
 	Logs []trace.Step
 	// Trace is the masked record of the run, if the Contact asked for it.
 	Trace *trace.Trace
+	// Vars is the variables at the end, not masked. It is given only under Substitutes.
+	Vars JSON
 }
 
 // Taken is the branch that one action took. So that it can be counted and shown
 // unmasked, Caption is as the author wrote it; a computed one gives the action's name.
-type Taken struct{ Action, Caption, Branch string }
+type Taken struct {
+	Action, Caption, Branch string
+	// These identify its Site. They are given only under Substitutes.
+	Position trace.Position
+	Slot     int
+}
 
 // maxCallDepth is low because unwinding through built-ins, such as map, takes
 // time that grows with its square and cannot be interrupted.
@@ -48,8 +57,11 @@ const maxCallDepth = 2000
 // Run runs the script for one contact, on the calling goroutine. The Outcome is
 // never nil, and the error is an *Error. Ending ctx ends the run and its action.
 func (s *Script) Run(ctx context.Context, contact Contact) (*Outcome, error) {
+	if contact.Substitutes != nil {
+		ctx = context.WithValue(ctx, virtualKey{}, &virtual{now: new(contact.Substitutes.Start)})
+	}
 	r := &Runtime{script: s, ctx: ctx, vm: goja.New()}
-	r.recorder.start(s, &contact)
+	r.recorder.start(ctx, s, &contact)
 	r.meter.start(ctx, s.engine, r.vm)
 	output := JSON{"null"}
 	failure := checkVars(contact.Vars)
@@ -84,8 +96,8 @@ func (r *Runtime) setUp(contact *Contact) {
 	r.vm.SetMaxCallStackSize(maxCallDepth)
 	r.vm.SetParserOptions(parser.WithDisableSourceMaps)
 	r.vm.SetPromiseRejectionTracker(r.trackRejection)
-	if contact.Trace {
-		r.recorder.watchClockAndRandom(r.vm)
+	if contact.Trace || contact.Substitutes != nil {
+		r.recorder.readings.watch(r.ctx, r.vm, contact.Substitutes)
 	}
 	r.objectPrototype = r.vm.NewObject().Prototype()
 	r.applyPatches()
@@ -94,7 +106,9 @@ func (r *Runtime) setUp(contact *Contact) {
 		r.vm.SetGlobalObject(r.vm.CreateObject(r.vm.GlobalObject()))
 	}
 	for _, global := range r.script.globals {
-		r.check(r.vm.GlobalObject().Set(global.Name, global.Install(r)))
+		if value := global.Install(r); value != nil {
+			r.check(r.vm.GlobalObject().Set(global.Name, value))
+		}
 	}
 	r.setUpVars(contact)
 }

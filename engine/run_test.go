@@ -83,7 +83,10 @@ func TestRequireStaysInTheProject(t *testing.T) {
 	Must(t, os.Symlink(outside, filepath.Join(dir, "project", "link.json")))
 	e := newEngine(t, engine.Limits{})
 	for request, want := range map[string]string{"../link.json": "escapes", "../../outside.json": "outside the project", "../broken.js": "broken.js:3:7"} {
-		_, err := e.CompileFile(WriteFile(t, filepath.Join(dir, "project", "sub", "s.js"), `require("`+request+`")`), filepath.Join(dir, "project"))
+		script, err := e.CompileFile(WriteFile(t, filepath.Join(dir, "project", "sub", "s.js"), `require("`+request+`")`), filepath.Join(dir, "project"))
+		if err == nil {
+			_, err = script.Run(t.Context(), engine.Contact{})
+		}
 		FailsWith(t, err, want)
 	}
 }

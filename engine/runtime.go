@@ -1,15 +1,16 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/dop251/goja"
 
 	"example.com/callscript/internal/suggest"
-	"example.com/callscript/internal/uuid"
 )
 
 // Runtime is one run as a Builtin sees it. Its methods are for the run's own
@@ -64,16 +65,17 @@ func (r *Runtime) Secret(name string) string {
 
 // Log records a console step: level is "log", "warn" or "error".
 func (r *Runtime) Log(level string, arguments []JSON) {
-	r.learnSecretVars()
+	if r.recorder.logRoom >= 0 {
+		r.learnSecretVars()
+	}
 	r.recorder.log("console."+level, r.callSite(), arguments)
 }
 
 // UUID returns a random UUID, which the trace keeps for a replay.
-func (r *Runtime) UUID() string {
-	id := uuid.New()
-	r.recorder.uuid(id)
-	return id
-}
+func (r *Runtime) UUID() string { return r.recorder.readings.nextUUID() }
+
+// TimeZone is the business unit's.
+func (r *Runtime) TimeZone() *time.Location { return cmp.Or(r.script.engine.config.TimeZone, time.UTC) }
 
 type markedText struct {
 	text    string

@@ -19,6 +19,8 @@ type survey struct {
 	literals map[string]bool    // the string literals that have placeholders
 	given    map[[2]string]bool // lower-case property names, each with a literal value
 	computed map[string]bool    // lower-case property names that are given anything else
+	replaced map[string]bool    // names that are assigned to as members, as in globalThis.name = …
+	compared map[string]bool    // literals in a comparison or case
 	requires []requirement
 	// reflective says that the script may reach a global without naming it, or
 	// tell an accessor from a plain property.
@@ -44,7 +46,7 @@ var reflectiveNames = []string{
 var repeatedGroup = regexp.MustCompile(`\)[*+{]`)
 
 func newSurvey() *survey {
-	return &survey{names: map[string]bool{}, literals: map[string]bool{}, given: map[[2]string]bool{}, computed: map[string]bool{}}
+	return &survey{names: map[string]bool{}, literals: map[string]bool{}, given: map[[2]string]bool{}, computed: map[string]bool{}, replaced: map[string]bool{}, compared: map[string]bool{}}
 }
 
 // read surveys a function's body.
@@ -65,6 +67,9 @@ func (s *survey) read(body *ast.BlockStatement) {
 			s.readProperty(name, node.Value)
 		case *ast.AssignExpression:
 			if member, ok := node.Left.(*ast.DotExpression); ok {
+				if owner, ok := member.Left.(*ast.Identifier); !ok || owner.Name != "vars" {
+					s.replaced[member.Identifier.Name.String()] = true
+				}
 				s.readProperty(member.Identifier.Name.String(), node.Right)
 			}
 		case *ast.YieldExpression:
@@ -78,6 +83,10 @@ func (s *survey) read(body *ast.BlockStatement) {
 		default:
 			if text, ok := jsast.StringValue(node); ok {
 				s.names[text] = true
+				comparison, isBinary := parents[len(parents)-1].(*ast.BinaryExpression)
+				if _, isCase := parents[len(parents)-1].(*ast.CaseStatement); isCase || isBinary && comparison.Comparison {
+					s.compared[text] = true
+				}
 				noteLiteral(text, s.literals)
 			}
 		}
@@ -123,6 +132,8 @@ func declares(parent ast.Node, name *ast.Identifier) bool {
 func (s *survey) add(other *survey) {
 	maps.Copy(s.names, other.names)
 	maps.Copy(s.literals, other.literals)
+	maps.Copy(s.replaced, other.replaced)
+	maps.Copy(s.compared, other.compared)
 	maps.Copy(s.given, other.given)
 	maps.Copy(s.computed, other.computed)
 	s.reflective = s.reflective || other.reflective

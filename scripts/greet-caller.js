@@ -1,5 +1,5 @@
 // ApiRequest: one quick try, with values from the reply put straight into variables.
-return ApiRequest({
+const greeting = ApiRequest({
   caption: "Look up name",
   url: "https://crm.example.com/customers/{{ani}}",
   headers: { Authorization: `Bearer ${secret("crmToken")}` },
@@ -9,3 +9,5 @@ return ApiRequest({
   OK: () => ({ say: `Welcome back, ${vars.name}.`, tier: vars.tier }),
   Error: () => ({ say: "Welcome." }),
 });
+// @ts-expect-error: TypeScript knows no top-level return
+return greeting;

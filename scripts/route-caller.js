@@ -1,5 +1,5 @@
 // Routes a caller by their tier in the CRM. Whatever goes wrong, they reach an agent.
-return RestApi({
+const decision = RestApi({
   caption: "Look up caller",
   serviceAddress: "https://crm.example.com/customers/{ani}",
   headers: { Authorization: `Bearer ${secret("crmToken")}` },
@@ -9,3 +9,5 @@ return RestApi({
   Error: ({ statusCode }) => ({ skill: statusCode === 404 ? "sales" : "support" }),
   Default: () => ({ skill: "support" }),
 });
+// @ts-expect-error: TypeScript knows no top-level return
+return decision;

@@ -17,4 +17,5 @@ if (scored.branch === "Failure") {
 for (const reject of scored.rejects) {
   console.warn(`Row ${reject.row} was left out: ${reject.reason}`);
 }
+// @ts-expect-error: TypeScript knows no top-level return
 return scored.rows;

@@ -9,4 +9,6 @@ proxy.AddHeader("X-Tenant", "example");
 // This sends {"caller":"…","priority":"2","callback":"true"}: asjson makes every value a string.
 const created = proxy.MakeRestRequest("https://desk.example.com/tickets", ticket.asjson(), 0, "POST");
 
-return proxy.StatusCode === 201 ? { ticket: created.id } : { problem: proxy.StatusDescription };
+const outcome = proxy.StatusCode === 201 ? { ticket: created.id } : { problem: proxy.StatusDescription };
+// @ts-expect-error: TypeScript knows no top-level return
+return outcome;

@@ -1,6 +1,6 @@
 // Opens a ticket once a call is over. If the help desk is busy, the script moves
 // on and the queue keeps trying. The key makes a second run for the same call harmless.
-return CallApi({
+const outcome = CallApi({
   caption: "Open ticket",
   endpoint: "desk",
   url: "/tickets",
@@ -11,3 +11,5 @@ return CallApi({
   Queued: () => ({ ticket: "on its way" }),
   Default: ({ errorArgList }) => ({ problem: errorArgList.code }),
 });
+// @ts-expect-error: TypeScript knows no top-level return
+return outcome;

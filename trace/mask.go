@@ -75,6 +75,7 @@ func (m *Masker) Mask(t *Trace) {
 
 func (m *Masker) learnStep(s *Step) {
 	m.LearnJSON("", string(s.Outputs))
+	m.LearnJSON("", string(s.VarsSet))
 	m.LearnJSON("", string(s.VarsChanged))
 	if s.Layouts == nil {
 		m.LearnJSON("", string(s.Inputs))
@@ -90,7 +91,7 @@ func (m *Masker) learnStep(s *Step) {
 func (t *Trace) eachValue(visit func(*json.RawMessage)) {
 	values := []*json.RawMessage{&t.Vars}
 	for i := range t.Steps {
-		values = append(values, &t.Steps[i].Inputs, &t.Steps[i].Outputs, &t.Steps[i].VarsChanged)
+		values = append(values, &t.Steps[i].Inputs, &t.Steps[i].Outputs, &t.Steps[i].VarsSet, &t.Steps[i].VarsChanged)
 	}
 	for _, value := range append(values, &t.VarsChanged, &t.Output) {
 		if len(*value) > 0 {

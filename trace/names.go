@@ -2,6 +2,7 @@ package trace
 
 import (
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -17,7 +18,16 @@ type nameRule struct {
 	longest int
 }
 
+var usualNames = sync.OnceValue(func() nameRule { return buildNameRule(nil) })
+
 func newNameRule(more []string) nameRule {
+	if len(more) == 0 {
+		return usualNames()
+	}
+	return buildNameRule(more)
+}
+
+func buildNameRule(more []string) nameRule {
 	rule := nameRule{phrases: map[string]bool{}}
 	add := func(phrase string) {
 		rule.phrases[phrase] = true

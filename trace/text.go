@@ -148,32 +148,13 @@ func (p *page) changes(c Changes) {
 	}
 }
 
-func (p *page) value(label, value string) { p.field(label, wrap(spaced(value))...) }
+func (p *page) value(label, value string) { p.field(label, wrap(jsontext.Spaced(value))...) }
 
 func (p *page) field(label string, lines ...string) {
 	for _, line := range lines {
 		p.line(fmt.Sprintf("%*s%s %s", gutter, "", p.paint(faint, fmt.Sprintf("%-*s", labelWidth, label)), line))
 		label = ""
 	}
-}
-
-// spaced writes JSON on one line, with a space after each colon and comma.
-func spaced(value string) string {
-	var out strings.Builder
-	for i := 0; i < len(value); i++ {
-		switch c := value[i]; c {
-		case '"':
-			end := jsontext.StringEnd(value, i)
-			out.WriteString(value[i:end])
-			i = end - 1
-		case ':', ',':
-			out.WriteString(string(c) + " ")
-		case ' ', '\t', '\r', '\n':
-		default:
-			out.WriteByte(c)
-		}
-	}
-	return out.String()
 }
 
 // wrap breaks text into printable lines, after commas. A stretch with no comma,

@@ -33,6 +33,8 @@ type Trace struct {
 	Output     json.RawMessage `json:"output"`
 	Error      *Error          `json:"error"`
 	Replay     Replay          `json:"replay"`
+	// Sources holds the files that ran, masked, by path. Only a stored trace has them.
+	Sources map[string]string `json:"sources,omitempty"`
 	// Truncated says that the run outgrew the trace's cap: some values stand
 	// as "[N bytes not recorded]", or later console steps are missing.
 	Truncated bool `json:"truncated,omitempty"`
@@ -50,6 +52,7 @@ type Step struct {
 	Inputs   json.RawMessage `json:"inputs"`
 	Branch   string          `json:"branch"`
 	Outputs  json.RawMessage `json:"outputs,omitempty"`
+	VarsSet  json.RawMessage `json:"varsSet,omitempty"` // by the action itself
 	Attempts []Attempt       `json:"attempts"`
 	Changes                  // since the action before, by the script or by this action
 	Notes    []string        `json:"notes,omitempty"`
@@ -109,7 +112,7 @@ type Replay struct {
 	// Clock holds the times that the script read, as pairs of Unix
 	// milliseconds and how many times in a row it read that value.
 	Clock [][2]int64 `json:"clock"`
-	// RandomSeed seeds the PCG generator behind Math.random, as both its words.
+	// RandomSeed seeds the PCG generator behind Math.random, as both its words. It is 0 if that was not used.
 	RandomSeed uint64   `json:"randomSeed,string"`
 	UUIDs      []string `json:"uuids"`
 }

@@ -35,11 +35,11 @@ func New(client *httpcall.Client) engine.Action {
 		Name: "ApiRequest",
 		Doc:  "Tries an API once, for at most 8 seconds, and puts values from its reply in variables.",
 		Properties: []engine.Property{
-			{Name: "url", Kinds: engine.Text, Doc: "An http or https URL. With endpoint, a path and query."},
+			httpcall.AddressProperty("url"),
 			httpcall.EndpointProperty(),
 			httpcall.MethodProperty("method", "GET"),
-			{Name: "headers", Kinds: engine.Object | engine.Text, Doc: `An object, or one "Name: value" on each line.`},
-			{Name: "body", Kinds: engine.Any, Doc: "Data or text; JSON unless headers sets another content type."},
+			httpcall.HeadersProperty(httpcall.HeaderLines),
+			{Name: "body", Kinds: engine.Any, Piecewise: true, Doc: "Data or text; JSON unless headers sets another content type."},
 			{Name: "timeoutSeconds", Kinds: engine.Number, Default: engine.MustJSON("5"), Doc: "Capped at 8."},
 			{Name: "extract", Kinds: engine.Object, Verbatim: true, Layout: true, Doc: `Variables to set, each to the value at a path such as "orders.0.id". "" is the whole reply.`},
 		},
@@ -47,6 +47,7 @@ func New(client *httpcall.Client) engine.Action {
 		Branches:      []string{OK, Error},
 		InvalidBranch: Error,
 		FaultBranch:   Error,
+		Offline:       true,
 		Prepare:       func(in *engine.Input) engine.Call { return prepare(client, in) },
 	}
 }
@@ -55,18 +56,19 @@ func prepare(client *httpcall.Client, in *engine.Input) engine.Call {
 	request := client.ReadRequest(in, httpcall.Shape{Address: "url", Method: "method", Payload: "body", ContentType: httpcall.JSONType, HeaderLines: true})
 	seconds := in.Number("timeoutSeconds")
 	if seconds <= 0 {
-		in.Reject("timeoutSeconds", errors.New("it must be more than 0"))
+		in.RejectGiven("timeoutSeconds", errors.New("it must be more than 0"))
 	}
 	request.Timeout = time.Duration(min(seconds, MaxTimeout.Seconds()) * float64(time.Second))
 	var notes []string
 	if seconds > MaxTimeout.Seconds() {
+		in.Warn("timeoutSeconds", fmt.Sprintf("it will be capped at %v; for a longer wait use RestApi", MaxTimeout.Seconds()))
 		notes = append(notes, fmt.Sprintf("the timeout of %v s was capped at %v s", seconds, MaxTimeout.Seconds()))
 	}
 	paths := in.Value("extract").JSON
 	for name, path := range paths.Members() {
 		in.Preset(name, blank) // so that nothing is left from an earlier request
 		if path.Kind()&(engine.Text|engine.Number) == 0 {
-			in.Reject("extract", fmt.Errorf("the path for %q must be text, not %s", name, path.Kind()))
+			in.RejectGiven("extract", fmt.Errorf("the path for %q must be text, not %s", name, path.Kind()))
 		}
 	}
 	return func(ctx context.Context) (engine.Result, error) {

@@ -27,14 +27,15 @@ func New(outbox *delivery.Outbox) engine.Action {
 		Doc:  "Tries an endpoint once, at once. After a passing failure the script moves on, and a durable queue retries.",
 		Properties: []engine.Property{
 			endpoint, method, delivery.KeyProperty(),
-			{Name: "url", Kinds: engine.Text, Doc: "A path and query under the endpoint's URL."},
-			{Name: "headers", Kinds: engine.Object | engine.Text, Doc: `An object, or one "Name: value" on each line.`},
-			{Name: "body", Kinds: engine.Any, Doc: "Data or JSON text, of at most 100 KB."},
+			httpcall.AddressProperty("url"),
+			httpcall.HeadersProperty(httpcall.HeaderLines),
+			{Name: "body", Kinds: engine.Any, Piecewise: true, Doc: "Data or JSON text, of at most 100 KB."},
 		},
 		Outputs:       delivery.Outputs(),
 		Branches:      []string{Success, delivery.Queued, delivery.Error, delivery.InvalidInput},
 		InvalidBranch: delivery.InvalidInput,
 		FaultBranch:   delivery.Error,
+		Offline:       true,
 		Prepare:       func(in *engine.Input) engine.Call { return prepare(outbox, in) },
 	}
 }
@@ -42,7 +43,7 @@ func New(outbox *delivery.Outbox) engine.Action {
 func prepare(outbox *delivery.Outbox, in *engine.Input) engine.Call {
 	request := outbox.Client.ReadRequest(in, httpcall.Shape{Address: "url", Method: "method", Payload: "body", ContentType: httpcall.JSONType, HeaderLines: true})
 	if size := max(len(request.Body), len(request.URL.RawQuery)); size > maxBodyBytes {
-		in.Reject("body", fmt.Errorf("it has %d bytes, over the limit of 100 KB (%d bytes)", size, maxBodyBytes))
+		in.RejectGiven("body", fmt.Errorf("it has %d bytes, over the limit of 100 KB (%d bytes)", size, maxBodyBytes))
 	}
 	handover := outbox.Prepare(in, delivery.CallAPI, request)
 	return func(ctx context.Context) (engine.Result, error) {

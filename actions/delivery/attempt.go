@@ -33,7 +33,7 @@ func (o *Outbox) Attempt(ctx context.Context, stored *Request, tries int) (Verdi
 	if stored.Action == Webhook && o.Settings.Webhook.Err != nil {
 		return Verdict{}, o.Settings.Webhook.Err
 	}
-	request, err := o.restore(stored)
+	request, err := o.Restore(stored)
 	if engine.IsAbort(err) {
 		return Verdict{}, err
 	}
@@ -70,7 +70,8 @@ func (o *Outbox) maskerFor(request *httpcall.Request) *trace.Masker {
 	return masker
 }
 
-func (o *Outbox) restore(stored *Request) (*httpcall.Request, error) {
+// Restore returns the request that an attempt would send now, before it is signed.
+func (o *Outbox) Restore(stored *Request) (*httpcall.Request, error) {
 	address, err := stored.Address.resolve(o.Secrets)
 	if err != nil {
 		return nil, err

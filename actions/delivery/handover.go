@@ -6,11 +6,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"example.com/callscript/actions/httpcall"
 	"example.com/callscript/engine"
 	"example.com/callscript/internal/uuid"
+	"example.com/callscript/trace"
 )
 
 // The branches that both actions have.
@@ -40,6 +42,7 @@ type Handover struct {
 	outbox   *Outbox
 	request  *httpcall.Request
 	delivery Delivery
+	masking  engine.Masking
 	key      string // that the script chose
 	address  string // that the key is unique for
 }
@@ -47,7 +50,8 @@ type Handover struct {
 // Prepare starts a Handover in an action's Prepare, once the request has its address.
 func (o *Outbox) Prepare(in *engine.Input, action string, request *httpcall.Request) *Handover {
 	h := &Handover{
-		outbox: o, request: request, key: cmp.Or(in.Text("idempotencyKey"), request.Header.Get(keyHeader)),
+		outbox: o, request: request, masking: in.Masking(),
+		key:      cmp.Or(strings.Trim(in.Text("idempotencyKey"), " \t"), request.Header.Get(keyHeader)),
 		delivery: Delivery{Script: in.Script(), Caption: in.Label(), RunID: in.RunID(), Request: Request{Action: action}},
 	}
 	if request.Timeout = o.Settings.Timeout(action); h.key != "" {
@@ -90,7 +94,7 @@ func (h *Handover) Enqueue(ctx context.Context, sofar *httpcall.Outcome, wait ti
 		return engine.Result{}, engine.Abort(err)
 	}
 	d.Due, d.Request.EmailErrorsTo = time.Now().Add(wait), emailErrorsTo
-	o.fillStored(&d.Request, h.request)
+	h.masking(func(masker *trace.Masker) { o.fillStored(&d.Request, h.request, masker) })
 	if h.key != "" {
 		same := fmt.Sprintf("%q %q %#v %q", d.Request.Action+" "+d.Request.Method, d.Request.Endpoint, withReferences(h.address, o.Secrets, true), h.key)
 		d.Duplicate = fmt.Sprintf("%x", sha256.Sum256([]byte(same)))
@@ -119,19 +123,20 @@ func (h *Handover) Enqueue(ctx context.Context, sofar *httpcall.Outcome, wait ti
 	return result, abort
 }
 
-func (o *Outbox) fillStored(stored *Request, request *httpcall.Request) {
+func (o *Outbox) fillStored(stored *Request, request *httpcall.Request, masker *trace.Masker) {
 	stored.Method, stored.Endpoint, stored.Body = request.Method, request.Endpoint, request.Body
 	stored.Address = withReferences(o.Client.Address(request), o.Secrets, true)
 	stored.Headers = map[string][]Text{}
 
-	masker, address := o.maskerFor(request), request.URL.String()
+	masker.LearnAttempt(&trace.Attempt{URL: request.URL.String(), Headers: request.Header, Body: request.Body})
+	address := stored.Address.shown(masker)
 	if request.Endpoint != "" {
-		address = "[" + request.Endpoint + "]" + o.Client.Address(request)
+		address = "[" + request.Endpoint + "]" + address
 	}
-	stored.Shown = Shown{Method: request.Method, URL: masker.Text(address), Body: masker.Text(request.Body), Headers: map[string][]string{}}
+	stored.Shown = Shown{Method: request.Method, URL: address, Body: masker.Text(request.Body), Headers: map[string][]string{}}
 	for name, values := range request.Header {
 		for _, value := range values {
-			stored.Headers[name] = append(stored.Headers[name], withReferences(value, o.Secrets, false))
+			stored.Headers[name] = append(stored.Headers[name], headerWithReferences(value, o.Secrets))
 			stored.Shown.Headers[name] = append(stored.Shown.Headers[name], masker.Text(value))
 		}
 	}

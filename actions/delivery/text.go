@@ -1,22 +1,27 @@
 package delivery
 
 import (
+	"encoding/base64"
 	"fmt"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"example.com/callscript/engine"
 	"example.com/callscript/internal/template"
+	"example.com/callscript/trace"
 )
 
 // Text is an address or header value in which secrets stand by name, so that
 // they are not stored, and a rotated one applies to what waits.
 type Text []Part
 
-// Part is plain text, or the name of a secret.
+// Part is plain text, the name of a secret, or text in base64.
 type Part struct {
 	Text    string `json:"text,omitempty"`
 	Secret  string `json:"secret,omitempty"`
 	Encoded bool   `json:"encoded,omitempty"` // the secret is percent-encoded
+	Base64  Text   `json:"base64,omitempty"`  // the login of a Basic header
 }
 
 type secrets = map[string]engine.Setting[string]
@@ -39,15 +44,33 @@ func withReferences(text string, all secrets, isAddress bool) Text {
 			parts = append(parts, Part{Text: text[:start]})
 		}
 		if size > 0 {
-			// Only a query says for sure how a secret with no special character was meant.
-			if found.Encoded && all[found.Secret].Value == text[start:start+size] && !strings.HasSuffix(text[:start], "=") {
-				found.Encoded = false
-			}
 			parts = append(parts, found)
 		}
 		text = text[start+size:]
 	}
 	return parts
+}
+
+// headerWithReferences also looks inside a Basic login.
+func headerWithReferences(value string, all secrets) Text {
+	encoded, isBasic := strings.CutPrefix(value, "Basic ")
+	if login, err := base64.StdEncoding.DecodeString(encoded); isBasic && err == nil && utf8.Valid(login) {
+		if parts := withReferences(string(login), all, false); slices.ContainsFunc(parts, func(p Part) bool { return p.Secret != "" }) {
+			return Text{{Text: "Basic "}, {Base64: parts}}
+		}
+	}
+	return withReferences(value, all, false)
+}
+
+// shown names each configured secret, so that two secret addresses can be told apart.
+func (t Text) shown(masker *trace.Masker) string {
+	var text strings.Builder
+	for _, part := range t {
+		if text.WriteString(masker.Text(part.Text)); part.Secret != "" {
+			text.WriteString("[secret " + part.Secret + "]")
+		}
+	}
+	return text.String()
 }
 
 // indexOfSecret takes a short secret only where it is a whole value: a chance
@@ -60,7 +83,7 @@ func indexOfSecret(text, secret string) int {
 			break
 		}
 		start, end := from+i, from+i+len(secret)
-		if len(secret) >= short || (start == 0 || strings.ContainsAny(text[start-1:start], "= ")) && (end == len(text) || text[end] == '&') {
+		if len(secret) >= short || (start == 0 || strings.ContainsAny(text[start-1:start], "= /:")) && (end == len(text) || strings.ContainsAny(text[end:end+1], "&/?")) {
 			return start
 		}
 		from = start + 1
@@ -81,6 +104,12 @@ func (t Text) resolve(all secrets) (string, error) {
 	for _, part := range t {
 		secret, found := all[part.Secret]
 		switch {
+		case part.Base64 != nil:
+			login, err := part.Base64.resolve(all)
+			if err != nil {
+				return "", err
+			}
+			text.WriteString(base64.StdEncoding.EncodeToString([]byte(login)))
 		case part.Secret == "":
 			text.WriteString(part.Text)
 		case !found:

@@ -34,10 +34,10 @@ func New(client *httpcall.Client) engine.Action {
 		Name: "ExternalApi",
 		Doc:  "Sends a table of rows as JSON, and reads the reply as a table.",
 		Properties: []engine.Property{
-			{Name: "url", Kinds: engine.Text, Doc: "An https URL with a host name. With endpoint, a path and query."},
+			httpcall.AddressProperty("url"),
 			httpcall.EndpointProperty(),
 			httpcall.MethodProperty("method", "POST"),
-			{Name: "headers", Kinds: engine.Object | engine.Text, Doc: `An object, or one "Name: value" on each line.`},
+			httpcall.HeadersProperty(httpcall.HeaderLines),
 			{Name: "rows", Kinds: engine.Array, Doc: "The objects to send as data."},
 			{Name: "columns", Kinds: engine.Array, Verbatim: true, Doc: "The names of the columns to send; by default all."},
 			{Name: "addCount", Kinds: engine.Boolean, Doc: "Adds count: 1, 2, … to the rows sent."},
@@ -56,6 +56,7 @@ func New(client *httpcall.Client) engine.Action {
 		Branches:      []string{Success, Failure},
 		InvalidBranch: Failure,
 		FaultBranch:   Failure,
+		Offline:       true,
 		Prepare:       func(in *engine.Input) engine.Call { return prepare(client, in) },
 	}
 }
@@ -64,7 +65,7 @@ func prepare(client *httpcall.Client, in *engine.Input) engine.Call {
 	request := client.ReadRequest(in, httpcall.Shape{Address: "url", Method: "method", ContentType: httpcall.JSONType, HeaderLines: true})
 	request.Timeout = time.Duration(in.Number("timeoutSeconds") * float64(time.Second))
 	if request.Endpoint == "" && !in.Rejected("url") && !in.Rejected("endpoint") {
-		in.Reject("url", checkAddress(request))
+		in.RejectGiven("url", checkAddress(request), "endpoint")
 	}
 	readOutbound(in, request)
 	reader := readTableReader(in)

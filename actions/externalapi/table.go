@@ -31,12 +31,12 @@ func readTableReader(in *engine.Input) *tableReader {
 	r := &tableReader{flatten: in.Bool("flatten"), types: map[string]string{}, labels: map[string]string{}}
 	for column, name := range in.Value("types").Members() {
 		if r.types[column] = name.Text(); converters[name.Text()] == nil {
-			in.Reject("types", fmt.Errorf("%s is no type%s", name, suggest.Hint(name.Text(), slices.Sorted(maps.Keys(converters)))))
+			in.RejectGiven("types", fmt.Errorf("%s is no type%s", name, suggest.Hint(name.Text(), slices.Sorted(maps.Keys(converters)))))
 		}
 	}
 	for column, label := range in.Value("labels").Members() {
 		if r.labels[column] = label.Text(); label.Kind() != engine.Text || label.Text() == "" || utf8.RuneCountInString(label.Text()) > maxNameLength {
-			in.Reject("labels", fmt.Errorf("the label of %q must be text of 1 to %d characters", column, maxNameLength))
+			in.RejectGiven("labels", fmt.Errorf("the label of %q must be text of 1 to %d characters", column, maxNameLength))
 		}
 	}
 	sample := httpcall.ReadJSON(in, "sample")
@@ -48,18 +48,18 @@ func readTableReader(in *engine.Input) *tableReader {
 		err = errors.New("shows no columns; give its array one element with the properties that you want")
 	}
 	if err != nil {
-		in.Reject("sample", fmt.Errorf("it %w", err))
+		in.RejectGiven("sample", fmt.Errorf("it %w", err))
 		return r
 	}
 	for _, property := range []string{"types", "labels"} {
 		for column := range in.Value(property).Members() {
 			if !slices.Contains(r.shape.columns, column) {
-				in.Reject(property, fmt.Errorf("the sample has no column %q%s", column, suggest.Hint(column, r.shape.columns)))
+				in.RejectGiven(property, fmt.Errorf("the sample has no column %q%s", column, suggest.Hint(column, r.shape.columns)))
 			}
 		}
 	}
 	if _, err := r.labelled(r.shape.columns); err != nil {
-		in.Reject("labels", fmt.Errorf("the table %w", err))
+		in.RejectGiven("labels", fmt.Errorf("the table %w", err))
 	}
 	return r
 }

@@ -37,10 +37,10 @@ func (x *exchange) RoundTrip(*http.Request) (*http.Response, error) {
 		}
 	default:
 		x.outcome.Reply, x.outcome.Code, x.outcome.Message = Reply{}, "", ""
-		began := time.Now()
-		attempt := trace.Attempt{Method: x.request.Method, URL: x.request.URL.String(), Headers: header, Body: x.request.Body, Start: trace.Duration(began.Sub(x.started))}
+		began := x.elapsed()
+		attempt := trace.Attempt{Method: x.request.Method, URL: x.request.URL.String(), Headers: header, Body: x.request.Body, Start: trace.Duration(began)}
 		x.attempt(header, &attempt)
-		attempt.Status, attempt.Duration = x.outcome.Status, trace.Duration(time.Since(began))
+		attempt.Status, attempt.Duration = x.outcome.Status, trace.Duration(x.elapsed()-began)
 		if x.outcome.Code != CodeHTTPError {
 			attempt.Error = x.outcome.Message
 		}

@@ -39,11 +39,16 @@ type exchange struct {
 }
 
 func (c *Client) newExchange(ctx context.Context, request *Request, policy Policy) *exchange {
-	x := &exchange{client: c, request: request, policy: policy, endpoint: c.endpoints[request.Endpoint], caller: ctx, started: time.Now()}
+	x := &exchange{client: c, request: request, policy: policy, endpoint: c.endpoints[request.Endpoint], caller: ctx, started: engine.Now(ctx)}
+	if engine.IsVirtual(ctx) {
+		x.policy.Guard = NoGuard // queues and breakers are about other contacts, and a test has none
+	}
 	x.deadline = x.started.Add(request.Timeout)
-	x.ctx, x.cancel = context.WithDeadline(ctx, x.deadline)
+	x.ctx, x.cancel = engine.WithDeadline(ctx, x.deadline)
 	return x
 }
+
+func (x *exchange) elapsed() time.Duration { return engine.Now(x.ctx).Sub(x.started) }
 
 func (x *exchange) end() {
 	for _, p := range x.places {
@@ -104,7 +109,7 @@ func (x *exchange) unitPause() time.Duration {
 // takePlaces waits for the endpoint's limits, then the business unit's, so that
 // a request which its endpoint holds back keeps no place from others.
 func (x *exchange) takePlaces() bool {
-	defer func() { x.outcome.Queued = time.Since(x.started) }()
+	defer func() { x.outcome.Queued = x.elapsed() }()
 	patience := x.request.Timeout
 	if x.policy.Guard == UnitGuard {
 		patience /= 4 // a request sent with no time left would only fail slowly
@@ -113,7 +118,7 @@ func (x *exchange) takePlaces() bool {
 		if !x.takePlace(x.endpoint.queue, "", patience) {
 			return false
 		}
-		patience -= time.Since(x.started)
+		patience -= x.elapsed()
 		if !x.policy.HadTurn && !x.awaitTurn(x.endpoint.schedule) {
 			return x.failRateLimited()
 		}
@@ -133,7 +138,7 @@ func (x *exchange) takePlace(q *queue, host string, patience time.Duration) bool
 	case errors.Is(err, errQueueFull):
 		return x.fail(CodeQueueFull, "%d requests to %s are waiting already; nothing was sent", q.maxWaiting, x.request.URL.Host)
 	case err != nil:
-		return x.fail(CodeQueueTimeout, "no place for a request to %s came free in %v; nothing was sent", x.request.URL.Host, time.Since(x.started).Round(time.Millisecond))
+		return x.fail(CodeQueueTimeout, "no place for a request to %s came free in %v; nothing was sent", x.request.URL.Host, x.elapsed().Round(time.Millisecond))
 	}
 	x.places = append(x.places, p)
 	return true

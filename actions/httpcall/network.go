@@ -55,6 +55,11 @@ func newAddressPolicy(network Network) (*addressPolicy, error) {
 	return p, nil
 }
 
+// forServer returns the policy as it would be without AllowPrivate.
+func (p *addressPolicy) forServer() *addressPolicy {
+	return &addressPolicy{hosts: p.hosts, ranges: p.ranges}
+}
+
 // Check reports whether New would refuse the settings.
 func (n Network) Check() error {
 	_, err := newAddressPolicy(n)

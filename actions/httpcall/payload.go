@@ -35,8 +35,29 @@ func (r *Request) carrier(defaultType string) carrier {
 	return asOther
 }
 
-func (r *Request) readPayload(in *engine.Input, shape Shape) error {
+func (r *Request) readPayload(in *engine.Input, shape Shape) {
 	value, how := in.Value(shape.Payload), r.carrier(shape.ContentType)
+	isJSONText := value.Kind() == engine.Text && !shape.TextAsGiven && looksLikeJSON(value)
+	dependsOn := []string{shape.Method, "headers", "endpoint"}
+	if how == asQuery {
+		dependsOn = dependsOn[:1]
+	}
+	if isJSONText {
+		// Whatever the method and headers turn out to be, it must be JSON.
+		value = engine.Value{JSON: ReadJSON(in, shape.Payload)}
+		if how == asOther {
+			how = asJSON // it was written as text, and is sent as text
+		}
+	}
+	if isJSONText && how == asForm && value.Kind() == engine.Object && r.Header["Content-Type"] == nil {
+		in.Warn(shape.Payload, `this JSON text will be sent as a form, the default content type; to send JSON, add the header "Content-Type": "application/json"`, dependsOn...)
+	}
+	if !in.Rejected("headers") && r.Method != "" || how == asQuery {
+		in.RejectGiven(shape.Payload, r.setPayload(in, value, how, shape), dependsOn...)
+	}
+}
+
+func (r *Request) setPayload(in *engine.Input, value engine.Value, how carrier, shape Shape) error {
 	switch {
 	case value.Kind() == engine.Undefined:
 		return nil
@@ -48,15 +69,12 @@ func (r *Request) readPayload(in *engine.Input, shape Shape) error {
 	case shape.TextAsGiven:
 		r.Body = value.Text()
 		return nil
-	case how != asJSON && !looksLikeJSON(value):
+	case how != asJSON:
 		return r.setText(in, value, how)
 	}
 	data, err := fillJSON(in, value)
 	if err != nil {
 		return err
-	}
-	if how == asOther {
-		how = asJSON // it was written as text, and is sent as text
 	}
 	return r.setData(data, how)
 }
@@ -77,7 +95,7 @@ func ReadJSON(in *engine.Input, name string) engine.JSON {
 		return value.JSON
 	}
 	data, err := fillJSON(in, value)
-	in.Reject(name, err)
+	in.RejectGiven(name, err)
 	return data
 }
 

@@ -64,6 +64,19 @@ func EndpointProperty() engine.Property {
 	return engine.Property{Name: "endpoint", Kinds: engine.Text, Doc: "A named endpoint of the configuration. The address is then a path under its URL."}
 }
 
+// AddressProperty declares the property that holds a request's address.
+func AddressProperty(name string) engine.Property {
+	return engine.Property{Name: name, Kinds: engine.Text, Address: true, Doc: "An http or https URL. With endpoint, a path and query under its URL."}
+}
+
+// HeadersProperty declares the property "headers".
+func HeadersProperty(text string) engine.Property {
+	return engine.Property{Name: "headers", Kinds: engine.Object | engine.Text, Piecewise: true, Doc: "An object of names and values, or " + text + "."}
+}
+
+// HeaderLines describes, for HeadersProperty, the text of a Shape with HeaderLines.
+const HeaderLines = `text with one "Name: value" on each line`
+
 // MethodProperty declares a property that takes one of the five verbs.
 func MethodProperty(name, byDefault string) engine.Property {
 	return engine.Property{Name: name, Kinds: engine.Text, Default: engine.TextJSON(byDefault), Doc: "The HTTP method.", Choices: methods}
@@ -79,21 +92,25 @@ func (c *Client) ReadRequest(in *engine.Input, shape Shape) *Request {
 		r.Method = in.Text(shape.Method)
 	}
 	e, err := c.endpointNamed(r.Endpoint)
-	in.Reject("endpoint", err)
+	in.RejectGiven("endpoint", err)
 	address, err := fillAddress(in, shape.Address)
 	if err == nil && !in.Rejected("endpoint") {
 		err = r.setAddress(address, e)
 	}
-	in.Reject(shape.Address, err)
-	in.Reject("headers", readHeaders(in, r.Header, shape.HeaderLines))
-	if shape.Payload != "" && !in.Rejected("headers") && r.Method != "" {
-		in.Reject(shape.Payload, r.readPayload(in, shape))
+	if in.RejectGiven(shape.Address, err, "endpoint"); in.Checking() && e == nil {
+		if refusal := c.addresses.forServer().judgeUndialled(r.URL); refusal != nil {
+			in.Warn(shape.Address, "serve would refuse this: "+refusal.Error(), "endpoint")
+		}
+	}
+	in.RejectGiven("headers", readHeaders(in, r.Header, shape.HeaderLines))
+	if shape.Payload != "" {
+		r.readPayload(in, shape)
 	}
 	if r.Body != "" || shape.ContentTypeAlways || shape.Payload == "" {
 		r.setDefault("Content-Type", shape.ContentType)
 	}
 	r.setDefaults()
-	in.Reject(cmp.Or(shape.Payload, shape.Address), r.CheckSize(shape.MaxBytes))
+	in.RejectGiven(cmp.Or(shape.Payload, shape.Address), r.CheckSize(shape.MaxBytes))
 	return r
 }
 

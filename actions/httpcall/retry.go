@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
+
+	"example.com/callscript/engine"
 )
 
 // verdict is what an attempt means for the next one.
@@ -43,7 +45,7 @@ func (x *exchange) attemptAll() {
 		HTTPClient:   &http.Client{Transport: x},
 		RetryMax:     max(x.policy.Retries, 1), // a renewed token earns one more even where nothing else does
 		CheckRetry:   x.checkRetry,
-		Backoff:      func(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return x.wait },
+		Backoff:      func(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return x.realWait() },
 		PrepareRetry: x.prepareRetry,
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}
@@ -69,8 +71,17 @@ func (x *exchange) checkRetry(context.Context, *http.Response, error) (bool, err
 	if !allowed || len(x.outcome.Attempts) > x.policy.Retries || x.unitPause() > 0 {
 		return false, nil
 	}
-	x.wait = max(backoff(len(x.outcome.Attempts)), retryAfter(x.outcome.Header.Get("Retry-After")))
-	return x.wait < time.Until(x.deadline), nil
+	x.wait = max(x.backoff(), retryAfter(x.outcome.Header.Get("Retry-After"), engine.Now(x.ctx)))
+	return x.wait < x.request.Timeout-x.elapsed(), nil
+}
+
+// realWait is the wait that is left to retryablehttp: none, on a virtual clock.
+func (x *exchange) realWait() time.Duration {
+	if engine.IsVirtual(x.ctx) {
+		_ = engine.Sleep(x.ctx, x.wait) // checkRetry has seen that it fits
+		return 0
+	}
+	return x.wait
 }
 
 var errNoRetry = errors.New("the retry was called off")
@@ -84,13 +95,16 @@ func (x *exchange) prepareRetry(*http.Request) error {
 }
 
 // backoff is 100 to 200 ms after the first attempt, and 200 to 400 ms after later ones.
-func backoff(attempts int) time.Duration {
-	least := 100 * time.Millisecond * time.Duration(min(attempts, 2))
+func (x *exchange) backoff() time.Duration {
+	least := 100 * time.Millisecond * time.Duration(min(len(x.outcome.Attempts), 2))
+	if engine.IsVirtual(x.ctx) {
+		return least // a test must go the same way each time
+	}
 	return least + rand.N(least)
 }
 
 // retryAfter reads seconds or a date. A number too large to hold means never.
-func retryAfter(value string) time.Duration {
+func retryAfter(value string, now time.Time) time.Duration {
 	const forever = 365 * 24 * time.Hour
 	if value == "" {
 		return 0
@@ -99,7 +113,7 @@ func retryAfter(value string) time.Duration {
 		return time.Duration(min(seconds, forever.Seconds()) * float64(time.Second))
 	}
 	if date, err := http.ParseTime(value); err == nil {
-		return time.Until(date)
+		return date.Sub(now)
 	}
 	return 0
 }

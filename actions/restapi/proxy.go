@@ -13,6 +13,19 @@ import (
 //go:embed proxy.js
 var proxyFacade string
 
+const proxyType = `() => {
+  ContentType: string;
+  Endpoint: string;
+  ProxyTimeoutSeconds: number;
+  /** Of the last reply; -1 if none was usable. */
+  readonly StatusCode: number;
+  readonly StatusDescription: string;
+  AddHeader(name: string, value: string | number | boolean): void;
+  ClearHeaders(): void;
+  /** Format 0 or "JSON" returns the parsed body; 2 ignores it. */
+  MakeRestRequest(address: string | String, payload?: unknown, format?: 0 | 2 | "JSON", verb?: string): any;
+}`
+
 // NewProxy returns GetRestProxy, the form of RestApi that snippets use. Scripts
 // see a proxy object with no branches; each of its requests is one step.
 func NewProxy(client *httpcall.Client) engine.Action {
@@ -32,6 +45,8 @@ func NewProxy(client *httpcall.Client) engine.Action {
 		Branches:      []string{Success, Error, InvalidInput, Throttle, Failure, Default},
 		InvalidBranch: InvalidInput,
 		FaultBranch:   Failure,
+		Offline:       true,
+		FacadeType:    proxyType,
 		Facade:        proxyFacade,
 		Prepare: func(in *engine.Input) engine.Call {
 			request := client.ReadRequest(in, httpcall.Shape{

@@ -30,11 +30,11 @@ func New(client *httpcall.Client) engine.Action {
 		Name: "RestApi",
 		Doc:  "Calls a JSON API and waits for its reply, with retries, inside the business unit's limits.",
 		Properties: []engine.Property{
-			{Name: "serviceAddress", Kinds: engine.Text, Doc: "An http or https URL. With endpoint, a path and query."},
+			httpcall.AddressProperty("serviceAddress"),
 			httpcall.EndpointProperty(),
 			httpcall.MethodProperty("verb", "GET"),
-			{Name: "parameters", Kinds: engine.Any, Doc: "The query of a GET or DELETE, else the body: data, JSON text or form text."},
-			{Name: "headers", Kinds: engine.Object | engine.Text, Doc: "An object, or JSON text, of names and values."},
+			{Name: "parameters", Kinds: engine.Any, Piecewise: true, Doc: "The query of a GET or DELETE, else the body: data, JSON text or form text."},
+			httpcall.HeadersProperty("JSON text of one"),
 			{
 				Name: "timeOutInMilliSeconds", Kinds: engine.Number, Min: 1, Max: float64(maxTimeout.Milliseconds()), Default: engine.MustJSON("10000"),
 				Doc: "One deadline for the queue, every attempt and the body.",
@@ -46,6 +46,8 @@ func New(client *httpcall.Client) engine.Action {
 		Branches:      []string{Success, Error, InvalidInput, Throttle, Failure, Default},
 		InvalidBranch: InvalidInput,
 		FaultBranch:   Failure,
+		FailureCodes:  map[string]string{Error: httpcall.CodeHTTPError, Throttle: httpcall.CodeQueueFull, Default: CodeNoResponse},
+		Offline:       true,
 		Prepare: func(in *engine.Input) engine.Call {
 			request := client.ReadRequest(in, httpcall.Shape{
 				Address: "serviceAddress", Method: "verb", Payload: "parameters",

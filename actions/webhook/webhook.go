@@ -18,14 +18,14 @@ func New(outbox *delivery.Outbox) engine.Action {
 		Name: delivery.Webhook,
 		Doc:  "Queues a POST that is retried for hours, with an e-mail if it keeps failing. The script does not wait for it.",
 		Properties: []engine.Property{
-			{Name: "url", Kinds: engine.Text, Doc: "An http or https URL. With endpoint, a path and query."},
+			httpcall.AddressProperty("url"),
 			httpcall.EndpointProperty(), delivery.KeyProperty(),
 			{Name: "data", Kinds: engine.Object | engine.Text, Default: engine.MustJSON("{}"), Doc: "An object, or JSON text of one."},
 			{
 				Name: "contentType", Kinds: engine.Text, Choices: []string{"json", "urlencoded"}, Default: engine.TextJSON("json"),
 				Doc: "json sends data as the body; urlencoded puts it on the URL.",
 			},
-			{Name: "headers", Kinds: engine.Object | engine.Text, Doc: `An object, or one "Name: value" on each line.`},
+			httpcall.HeadersProperty(httpcall.HeaderLines),
 			{Name: "emailErrorsTo", Kinds: engine.Text | engine.Array, Doc: "Who is told of failures. Required, here or in the configuration."},
 			{Name: "eventName", Kinds: engine.Text, Doc: "By default the script's name."},
 			{Name: "eventId", Kinds: engine.Text | engine.Number, Doc: "By default the run's id."},
@@ -34,6 +34,7 @@ func New(outbox *delivery.Outbox) engine.Action {
 		Branches:      []string{delivery.Queued, delivery.InvalidInput, delivery.Error},
 		InvalidBranch: delivery.InvalidInput,
 		FaultBranch:   delivery.Error,
+		Offline:       true,
 		Prepare:       func(in *engine.Input) engine.Call { return prepare(outbox, in) },
 	}
 }
@@ -48,14 +49,14 @@ func prepare(outbox *delivery.Outbox, in *engine.Input) engine.Call {
 	handover := outbox.Prepare(in, delivery.Webhook, request)
 	switch data := httpcall.ReadJSON(in, "data"); {
 	case data.Kind() != engine.Object:
-		in.Reject("data", fmt.Errorf("it must be an object, not %s", data.Kind()))
+		in.RejectGiven("data", fmt.Errorf("it must be an object, not %s", data.Kind()))
 	case onURL:
 		request.AddQuery(data)
 	default:
 		request.Body = data.String()
 	}
 	setEventHeaders(outbox, in, request)
-	in.Reject("data", request.CheckSize(0))
+	in.RejectGiven("data", request.CheckSize(0))
 	recipients := readRecipients(in, settings)
 
 	return func(ctx context.Context) (engine.Result, error) {
@@ -77,7 +78,7 @@ func setEventHeaders(outbox *delivery.Outbox, in *engine.Input, request *httpcal
 	request.Header.Set(prefix+"EventType", eventType)
 	set := func(property, header, byDefault string) {
 		value := cmp.Or(in.Text(property), byDefault)
-		in.Reject(property, httpcall.CheckHeader(header, value))
+		in.RejectGiven(property, httpcall.CheckHeader(header, value))
 		request.Header.Set(prefix+header, value)
 	}
 	set("eventName", "EventName", in.Script())
@@ -99,7 +100,7 @@ func readRecipients(in *engine.Input, settings *delivery.WebhookSettings) []stri
 	if err == nil && len(recipients) == 0 && settings.Err == nil {
 		err = errors.New("it is required, here or as webhook.emailErrorsTo in the configuration")
 	}
-	in.Reject("emailErrorsTo", err)
+	in.RejectGiven("emailErrorsTo", err)
 	return recipients
 }
 

@@ -13,6 +13,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -56,10 +57,11 @@ func Main(plugins Plugins) {
 
 // app is what every command shares.
 type app struct {
-	plugins        Plugins
-	stdin          io.Reader
-	stdout, stderr io.Writer
-	configFile     string
+	plugins           Plugins
+	stdin             io.Reader
+	stdout, stderr    io.Writer
+	configFile        string
+	ignoreEnvironment bool
 }
 
 // failure is an error of something that did run. Any other means that nothing ran.
@@ -74,7 +76,8 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	root := &cobra.Command{
 		Use:   "callscript",
 		Short: "Run contact-center scripts that call APIs and branch on the result",
-		Example: `  callscript run route-caller.js --var ani=+12025550143 --trace
+		Example: `  callscript init && callscript check && callscript test
+  callscript run route-caller.js --var ani=+12025550143 --trace
   callscript run route-caller.js --var ani=+12025550143 --mock crm.mock.yaml
   callscript run remind.js --each customers.csv > results.jsonl`,
 		Version:       currentVersion(),
@@ -84,7 +87,8 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	root.SetVersionTemplate("callscript {{.Version}}\n")
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error { return usageError(command, "%v", err) })
 	root.PersistentFlags().StringVar(&a.configFile, "config", "", "the configuration `FILE` (default: the nearest "+config.FileName+")")
-	root.AddCommand(a.runCommand(), a.endpointsCommand(), a.deliveriesCommand())
+	root.AddCommand(a.runCommand(), a.endpointsCommand(), a.deliveriesCommand(),
+		a.initCommand(), a.typesCommand(), a.checkCommand(), a.testCommand(), a.replayCommand())
 	root.SetArgs(args)
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
@@ -94,7 +98,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	if err == nil {
 		return 0
 	}
-	if !errors.Is(err, errReported) {
+	if !errors.Is(err, errReported) && !errors.Is(err, errRefused) {
 		a.printError(err)
 	}
 	if errors.As(err, new(failure)) {
@@ -125,21 +129,14 @@ func arguments(least, most int, wanted string) cobra.PositionalArgs {
 }
 
 func (a *app) printError(err error) {
-	if joined, ok := errors.AsType[interface {
-		error
-		Unwrap() []error
-	}](err); ok {
-		for _, each := range joined.Unwrap() {
-			a.printError(each)
+	for _, finding := range project.FindingsOf(err) {
+		if finding.File != "" {
+			a.notef("%s", finding.Detail())
+			continue
 		}
-		return
-	}
-	if placed, ok := errors.AsType[*engine.Error](err); ok {
-		a.notef("%s", placed.Detail())
-		return
-	}
-	for line := range strings.SplitSeq("callscript: "+err.Error(), "\n") {
-		a.notef("%s", printable.Line(strings.ReplaceAll(line, "\t", "  ")))
+		for line := range strings.SplitSeq("callscript: "+finding.Message, "\n") {
+			a.notef("%s", printable.Line(strings.ReplaceAll(line, "\t", "  ")))
+		}
 	}
 }
 
@@ -155,12 +152,25 @@ func count(n int, noun string) string {
 }
 
 // loadConfig loads --config, or the configuration nearest to dir.
-func (a *app) loadConfig(dir string) (*config.Config, error) {
-	if a.configFile != "" {
-		return config.Load(a.configFile, os.LookupEnv)
+func (a *app) loadConfig(dir string, offline bool) (c *config.Config, err error) {
+	environment := config.Environment{Lookup: os.LookupEnv, Offline: offline}
+	if a.ignoreEnvironment {
+		environment.Lookup = func(string) (string, bool) { return "", false }
 	}
-	return config.Find(dir, os.LookupEnv)
+	if a.configFile != "" {
+		c, err = config.Load(a.configFile, environment)
+	} else {
+		c, err = config.Find(dir, environment)
+	}
+	if err == nil {
+		useZoneOf(c)
+	}
+	return c, err
 }
+
+// useZoneOf sets the zone that a script's Date goes by, which must not depend
+// on the machine. No other goroutine may be using time.
+func useZoneOf(c *config.Config) { time.Local = c.TimeZone }
 
 // onOwnMachine returns the options of a command that an author runs by hand.
 func (a *app) onOwnMachine() project.Options {

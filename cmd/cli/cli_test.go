@@ -20,7 +20,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"callscript": func() { cli.Main(cli.Plugins{}) }})
+	testscript.Main(m, map[string]func(){"callscript": func() { cli.Main(cli.Plugins{}) }, "custom": customMain})
 }
 
 // TestCommands runs the scenarios in testdata, each with a server at $UPSTREAM.

@@ -42,7 +42,7 @@ func (a *app) endpointsCommand() *cobra.Command {
 
 // withProject opens the project that the working folder lies in.
 func (a *app) withProject(use func(*project.Project) error) error {
-	c, err := a.loadConfig(".")
+	c, err := a.loadConfig(".", false)
 	if err != nil {
 		return err
 	}

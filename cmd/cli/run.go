@@ -103,7 +103,7 @@ type session struct {
 }
 
 func (a *app) run(ctx context.Context, file string, f *runFlags) error {
-	c, err := a.loadConfig(filepath.Dir(file))
+	c, err := a.loadConfig(filepath.Dir(file), false)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 	_ "time/tzdata" // zones must not depend on the machine
 
@@ -38,10 +39,31 @@ type Config struct {
 	Database   engine.Setting[string] // a PostgreSQL URL, or "" for SQLite in DataDir
 	Deliveries delivery.Settings
 	SMTP       engine.Setting[mailer.Settings]
+
+	offline bool
 }
 
-// Environment looks up ${NAME}, as os.LookupEnv does.
-type Environment func(name string) (value string, found bool)
+// Environment is what a configuration is loaded in.
+type Environment struct {
+	// Lookup finds ${NAME}, as os.LookupEnv does.
+	Lookup func(name string) (value string, found bool)
+	// Offline is for tools that send nothing. They need no real secret, key file
+	// or database, and the endpoints' tokens and limits are off.
+	Offline bool
+}
+
+// expand gives offline tools a stand-in for each credential or address that is not set.
+func (e Environment) expand(name, path string) (string, bool) {
+	value, found := e.Lookup(name)
+	section, _, _ := strings.Cut(path, ".")
+	switch {
+	case !e.Offline || found && value != "" || section != "secrets" && section != "endpoints" && section != "templates":
+		return value, found
+	case strings.HasSuffix(strings.ToUpper(name), "PORT"), strings.HasSuffix(path, ".perSecond"), strings.HasSuffix(path, ".maxConcurrent"):
+		return "1", true
+	}
+	return strings.ToLower(strings.ReplaceAll(name, "_", "-")) + ".stand-in.invalid", true
+}
 
 // Default returns the settings of a project in dir that has no file.
 func Default(dir string) *Config {
@@ -83,17 +105,17 @@ func Load(path string, environment Environment) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	file.Root.Expand(environment)
+	file.Root.Expand(environment.expand)
 	c := Default(filepath.Dir(path))
-	c.File = path
+	c.File, c.offline = path, environment.Offline
 
 	var unset []error
 	atOnce := func(read func(*yamlfile.Node)) func(*yamlfile.Node) {
 		return func(n *yamlfile.Node) {
-			if err := n.Unset(); err != nil {
-				unset = append(unset, err)
-			} else {
+			if err := n.Unset(); err == nil {
 				read(n)
+			} else if !c.offline {
+				unset = append(unset, err)
 			}
 		}
 	}

@@ -10,10 +10,10 @@ import (
 )
 
 func load(t *testing.T, text string) (*config.Config, error) {
-	return config.Load(WriteFile(t, filepath.Join(t.TempDir(), config.FileName), text), func(name string) (string, bool) {
+	return config.Load(WriteFile(t, filepath.Join(t.TempDir(), config.FileName), text), config.Environment{Lookup: func(name string) (string, bool) {
 		value, found := map[string]string{"N": "7", "TOKEN": "a: ${N} #b"}[name]
 		return value, found
-	})
+	}})
 }
 
 func TestWrittenDefaultsAreTheDefaults(t *testing.T) {
@@ -49,7 +49,7 @@ endpoints:
   one: &shared { url: "https://a.example", perSecond: 0.5 }
   two: { <<: *shared, url: "https://b.example" }
 templates:
-  t: { z: +1202, a: [1.50, "2", true, 007, ~] }
+  t: { z: +1202, a: [1.50, "2", true, 007, ~, 09:30, a: b] }
 `)
 	Must(t, err)
 	Equal(t, []int{c.Limits.Actions, int(c.Limits.ScriptTime / time.Millisecond), c.Limits.Memory}, []int{7, 250, 3 << 19})
@@ -57,7 +57,7 @@ templates:
 	FailsWith(t, c.Secrets["later"].Err, "callscript.yaml:9:", "secrets.later: the environment variable UNSET is not set")
 	Equal(t, c.Endpoints["two"].Value.PerSecond, 0.5)
 	Equal(t, c.Endpoints["two"].Value.URL, "https://b.example")
-	Equal(t, c.Templates["t"].Value.String(), `{"z":"+1202","a":[1.50,"2",true,"007",null]}`)
+	Equal(t, c.Templates["t"].Value.String(), `{"z":"+1202","a":[1.50,"2",true,"007",null,"09:30",{"a":"b"}]}`)
 }
 
 func TestFaultsNameTheirLine(t *testing.T) {

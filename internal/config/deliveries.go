@@ -49,7 +49,10 @@ func (c *Config) readCallAPI(n *yamlfile.Node) {
 
 func (c *Config) readWebhook(n *yamlfile.Node) {
 	s := &c.Deliveries.Webhook
-	s.Err = n.Unset()
+	if s.Err = n.Unset(); c.offline && s.Err != nil {
+		s.Err, s.EmailErrorsTo = nil, []string{"errors@stand-in.invalid"}
+		return
+	}
 	check := func(n *yamlfile.Node, err error) {
 		if err != nil && n.Unset() == nil {
 			n.Fault("%v", err)

@@ -28,11 +28,23 @@ func (c *Config) readEndpoints(n *yamlfile.Node) {
 			"maxConcurrent": func(n *yamlfile.Node) { e.MaxConcurrent = n.Int(1, math.MaxInt32) },
 			"perSecond":     func(n *yamlfile.Node) { e.PerSecond = n.Positive(1e9) },
 		})
+		if c.offline {
+			takeOffline(&e)
+		}
 		unusable := cmp.Or(value.Unset(), empty)
 		if err := e.Check(); err != nil && unusable == nil {
 			value.Fault("%v", err)
 		}
 		c.Endpoints[name.Text()] = engine.Setting[httpcall.Endpoint]{Value: e, Err: unusable}
+	}
+}
+
+func takeOffline(e *httpcall.Endpoint) {
+	if e.MaxConcurrent, e.PerSecond = 0, 0; e.OAuth2 != nil {
+		e.OAuth2, e.Bearer = nil, "oauth2-token.stand-in.invalid"
+	}
+	if !strings.Contains(e.URL, "://") && strings.Contains(e.URL, ".stand-in.invalid") {
+		e.URL = "https://" + e.URL
 	}
 }
 
@@ -102,7 +114,7 @@ func (c *Config) readTLS(n *yamlfile.Node) *tls.Config {
 }
 
 func (c *Config) readPEM(n *yamlfile.Node) []byte {
-	if n.Unset() != nil {
+	if n.Unset() != nil || c.offline {
 		return nil
 	}
 	if strings.Contains(n.Text(), "-----") {

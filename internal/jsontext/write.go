@@ -2,6 +2,7 @@ package jsontext
 
 import (
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -79,4 +80,23 @@ func Reserve(text []byte, size int) []byte {
 		return text
 	}
 	return slices.Grow(text, max(size, len(text)))
+}
+
+// Spaced writes JSON on one line, with a space after each colon and comma.
+func Spaced(value string) string {
+	var out strings.Builder
+	for i := 0; i < len(value); i++ {
+		switch c := value[i]; c {
+		case '"':
+			end := StringEnd(value, i)
+			out.WriteString(value[i:end])
+			i = end - 1
+		case ':', ',':
+			out.WriteString(string(c) + " ")
+		case ' ', '\t', '\r', '\n':
+		default:
+			out.WriteByte(c)
+		}
+	}
+	return out.String()
 }

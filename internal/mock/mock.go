@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -71,6 +72,15 @@ func Read(name string, list *yamlfile.Node) *Transport {
 	return t
 }
 
+// Then returns a transport with t's rules and then other's, whose sequences all start afresh.
+func (t *Transport) Then(other *Transport) *Transport {
+	joined := &Transport{name: t.name}
+	for _, r := range slices.Concat(t.rules, other.rules) {
+		joined.rules = append(joined.rules, &rule{method: r.method, pattern: r.pattern, replies: r.replies})
+	}
+	return joined
+}
+
 func readReply(n *yamlfile.Node) reply {
 	r := reply{status: http.StatusOK, header: http.Header{}}
 	isData := false
@@ -114,10 +124,8 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func (r reply) answer(request *http.Request) (*http.Response, error) {
 	if r.delay > 0 {
-		select {
-		case <-time.After(r.delay):
-		case <-request.Context().Done():
-			return nil, request.Context().Err()
+		if err := engine.Sleep(request.Context(), r.delay); err != nil {
+			return nil, err
 		}
 	}
 	switch {
@@ -156,3 +164,6 @@ func (p Pattern) Matches(target *url.URL) bool {
 	plain, _ := url.PathUnescape(address)
 	return p.expression.MatchString(address) || p.expression.MatchString(plain)
 }
+
+// MatchesText reports whether text, which is not a URL, fits the pattern.
+func (p Pattern) MatchesText(text string) bool { return p.expression.MatchString(text) }

@@ -39,7 +39,7 @@ func (p *Project) Endpoints() ([]EndpointInfo, error) {
 	}
 	var scripts []*engine.Script
 	for _, file := range files {
-		if script, err := p.Compile(file); err == nil {
+		if script, err := p.Engine.CompileFile(file, p.Config.Dir); err == nil {
 			scripts = append(scripts, script)
 		}
 	}

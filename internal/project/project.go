@@ -79,7 +79,7 @@ func (p *Project) buildEngine() (err error) {
 	}
 	p.Engine, err = engine.New(engine.Config{
 		Actions: all, Builtins: append(builtins.Standard(), p.options.MoreBuiltins...),
-		Limits: c.Limits, Secrets: c.Secrets, Templates: c.Templates, Mask: c.Mask, MaskValues: credentials(c),
+		Limits: c.Limits, Secrets: c.Secrets, Templates: c.Templates, Mask: c.Mask, MaskValues: credentials(c), TimeZone: c.TimeZone,
 	})
 	p.Outbox.NewMasker = p.Engine.NewMasker
 	return err
@@ -125,9 +125,13 @@ func Courier(current func() *Project, log *slog.Logger) *queue.Courier {
 	}
 }
 
-// Compile compiles a script file of the project.
+// Compile compiles a script file of the project, and refuses one that has errors.
 func (p *Project) Compile(file string) (*engine.Script, error) {
-	return p.Engine.CompileFile(file, p.Config.Dir)
+	script, err := p.Engine.CompileFile(file, p.Config.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return script, script.Check().Err()
 }
 
 // Close releases the project's connections and its queue.

@@ -1,14 +1,20 @@
 package project
 
 import (
+	"errors"
 	"io/fs"
 	"path/filepath"
 	"strings"
+
+	"example.com/callscript/engine"
 )
 
 // ScriptFiles lists the scripts in dir and below. Folders named lib, which are
 // for require, node_modules and hidden files are left out.
-func ScriptFiles(dir string) ([]string, error) {
+func ScriptFiles(dir string) ([]string, error) { return FilesEndingIn(dir, ".js") }
+
+// FilesEndingIn is ScriptFiles for any kind of file.
+func FilesEndingIn(dir, suffix string) ([]string, error) {
 	var files []string
 	err := filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 		name := filepath.Base(path)
@@ -18,10 +24,41 @@ func ScriptFiles(dir string) ([]string, error) {
 		case filepath.Clean(path) == filepath.Clean(dir):
 		case entry.IsDir() && (name == "lib" || name == "node_modules" || name[0] == '.'):
 			return filepath.SkipDir
-		case !entry.IsDir() && name[0] != '.' && strings.HasSuffix(name, ".js"):
+		case !entry.IsDir() && name[0] != '.' && strings.HasSuffix(name, suffix):
 			files = append(files, path)
 		}
 		return nil
 	})
 	return files, err
+}
+
+// Check compiles and checks a script file. The script is nil if it cannot be compiled.
+func (p *Project) Check(file string) (*engine.Script, []engine.Finding) {
+	script, err := p.Engine.CompileFile(file, p.Config.Dir)
+	if err != nil {
+		return nil, FindingsOf(err)
+	}
+	return script, script.Check().Findings
+}
+
+// FindingsOf turns an error of loading or compiling, or several joined, into findings.
+func FindingsOf(err error) (findings []engine.Finding) {
+	if joined, ok := errors.AsType[joinedError](err); ok {
+		for _, each := range joined.Unwrap() {
+			findings = append(findings, FindingsOf(each)...)
+		}
+		return findings
+	}
+	if placed, ok := errors.AsType[*engine.Error](err); ok {
+		return []engine.Finding{{Error: placed}}
+	}
+	if err != nil {
+		return []engine.Finding{{Error: &engine.Error{Message: err.Error()}}}
+	}
+	return nil
+}
+
+type joinedError interface {
+	error
+	Unwrap() []error
 }

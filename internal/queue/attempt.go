@@ -137,6 +137,7 @@ func (q *Queue) record(ctx context.Context, c *Courier, d *leased, verdict deliv
 	dueAt, finishedAt := now.Add(verdict.Next.Wait), sql.NullInt64{Int64: now.UnixMicro(), Valid: !verdict.Next.Retry}
 	if verdict.Delivered {
 		state = Delivered
+		defer q.erased.Store(true)
 	} else if verdict.Next.Retry {
 		state = Pending
 	}

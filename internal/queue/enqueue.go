@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -54,7 +55,8 @@ func hostOf(request *delivery.Request) string {
 	if request.Endpoint != "" {
 		return "[" + request.Endpoint + "]"
 	}
-	return template.Origin(request.Shown.URL)
+	beforePath, _, _ := strings.Cut(request.Shown.URL, "/") // where a secret holds the host
+	return cmp.Or(template.Origin(request.Shown.URL), beforePath)
 }
 
 func historyOf(attempts ...delivery.Attempt) string {
@@ -88,7 +90,8 @@ func (q *Queue) Enqueue(ctx context.Context, d *delivery.Delivery) (string, erro
 			string(request), len(d.Attempts), historyOf(d.Attempts...), time.Now().UnixMicro(), d.Due.UnixMicro(),
 		).Scan(&job.ID, &job.Generation)
 		if errors.Is(err, sql.ErrNoRows) {
-			return tx.QueryRowContext(ctx, `SELECT id FROM callscript_delivery WHERE unit = $1 AND duplicate = $2`, s.Unit, duplicate).Scan(&job.ID)
+			// If it still waits, it is now this run's too: the run that queued it may have been killed.
+			return tx.QueryRowContext(ctx, `UPDATE callscript_delivery SET owner = $3 WHERE unit = $1 AND duplicate = $2 RETURNING id`, s.Unit, duplicate, q.owner).Scan(&job.ID)
 		}
 		if err != nil {
 			return err

@@ -109,6 +109,7 @@ type Queue struct {
 	writer  sync.WaitGroup
 
 	stored, noticed atomic.Bool // by this process: a delivery, a notice
+	erased          atomic.Bool // a request, since the log was last emptied
 }
 
 // store is the queue's database, once open.

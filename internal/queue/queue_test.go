@@ -145,19 +145,21 @@ secrets: { key: "key/GEN+value" }
 endpoints: { out: { url: "`+up.URL+`/path-GEN?code=code-GEN", secretHeaders: { X-Thing: thing-GEN }, auth: { bearer: bearer-GEN } } }`, "GEN", generation), nil)
 		}
 		u := open("first")
-		id := u.Eval("Webhook({ endpoint: 'out', url: url`/h?k=${secret('key')}`, headers: { 'X-Own': `Key ${secret('key')}` }, data: { password: 'in-the-body' } }).deliveryId").Text()
+		u.Vars = `{"apiToken":"of-the-run"}`
+		id := u.Eval("Webhook({ endpoint: 'out', url: url`/h/${vars.apiToken}?k=${secret('key')}`, headers: { 'X-Own': `Key ${secret('key')}`, 'X-Login': 'Basic ' + btoa('u:' + secret('key')) }, data: { password: 'in-the-body' } }).deliveryId").Text()
 		Contains(t, storedBytes(t, u), "in-the-body")
 		Lacks(t, storedBytes(t, u), "first")
 		record, err := u.Queue.Get(t.Context(), id)
 		Must(t, err)
-		Equal(t, []string{record.Request.URL, record.Request.Body}, []string{"[out]/h?k=[secret 1]", `{"password":"[secret 2]"}`})
+		Equal(t, []string{record.Request.URL, record.Request.Body}, []string{"[out]/h/[secret 1]?k=[secret key]", `{"password":"[secret 2]"}`})
 		Must(t, u.Close())
 
 		u = open("second")
 		Equal(t, finish(t, u), []string{"delivered 1"})
 		seen := up.Last()
+		Equal(t, seen.Header.Get("X-Login"), "Basic dTprZXkvc2Vjb25kK3ZhbHVl")
 		Equal(t, []string{seen.Target, seen.Header.Get("X-Own"), seen.Header.Get("X-Thing"), seen.Header.Get("Authorization")},
-			[]string{"/path-second/h?code=code-second&k=key%2Fsecond%2Bvalue", "Key key/second+value", "thing-second", "Bearer bearer-second"})
+			[]string{"/path-second/h/of-the-run?code=code-second&k=key%2Fsecond%2Bvalue", "Key key/second+value", "thing-second", "Bearer bearer-second"})
 		Must(t, u.Close())
 		Lacks(t, storedBytes(t, u), "in-the-body", "second")
 	})
@@ -211,6 +213,14 @@ func TestARunAttemptsOnlyItsOwnDueDeliveries(t *testing.T) {
 		Must(t, err)
 		Equal(t, waiting.Count, 1)
 		Equal(t, states(t, u), []string{"pending 0", "pending 1"})
+
+		// A batch that is repeated after a crash takes over what it had queued.
+		for _, run := range []*Unit{other, u} {
+			run.Run(`Webhook({ endpoint: "out", idempotencyKey: "k" })`)
+		}
+		_, err = u.Queue.AttemptOwn(t.Context(), courier(u))
+		Must(t, err)
+		Equal(t, states(t, u)[2:], []string{"pending 1"})
 	})
 }
 

@@ -194,6 +194,10 @@ func (w *worker) doChores(chores, ctx context.Context) {
 		if err == nil && round%tidyEvery == 0 {
 			err = w.store.tidy(ctx)
 		}
+		if err == nil && !w.store.Postgres && w.queue.erased.Swap(false) {
+			// SQLite's log still holds what has been erased from the file.
+			_, err = w.store.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`)
+		}
 		if err != nil && ctx.Err() == nil && round%tidyEvery == 0 && !database.IsBusy(err) {
 			w.courier.Log.Error("the queue could not be tidied", "error", err)
 		}
@@ -204,10 +208,5 @@ func (s *store) tidy(ctx context.Context) error {
 	now := time.Now()
 	_, deliveriesErr := s.ExecContext(ctx, `DELETE FROM callscript_delivery WHERE unit = $1 AND finished_at < $2`, s.Unit, now.Add(-keepFinished).UnixMicro())
 	_, noticesErr := s.ExecContext(ctx, `DELETE FROM callscript_notice WHERE unit = $1 AND unsent = 0 AND quiet_to < $2`, s.Unit, now.UnixMicro())
-	if err := errors.Join(deliveriesErr, noticesErr); err != nil || s.Postgres {
-		return err
-	}
-	// The log still holds the requests that have been erased from the file.
-	_, err := s.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`)
-	return err
+	return errors.Join(deliveriesErr, noticesErr)
 }

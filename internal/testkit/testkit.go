@@ -41,7 +41,7 @@ func Open(t testing.TB, settings string, transport http.RoundTripper) *Unit {
 // OpenWith is Open with all the options.
 func OpenWith(t testing.TB, settings string, options project.Options) *Unit {
 	t.Helper()
-	c, err := config.Load(WriteFile(t, filepath.Join(t.TempDir(), config.FileName), settings), os.LookupEnv)
+	c, err := config.Load(WriteFile(t, filepath.Join(t.TempDir(), config.FileName), settings), config.Environment{Lookup: os.LookupEnv})
 	Must(t, err)
 	p, err := project.Open(c, options)
 	Must(t, err)

@@ -203,7 +203,7 @@ var namePattern = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
 // Expand replaces each ${NAME} in the values under n; $${ is a plain ${. A value
 // that names a variable which lookup lacks is left for Unset to report.
-func (n *Node) Expand(lookup func(name string) (string, bool)) {
+func (n *Node) Expand(lookup func(name, path string) (string, bool)) {
 	for _, child := range n.children {
 		child.Expand(lookup)
 	}
@@ -216,7 +216,7 @@ func (n *Node) Expand(lookup func(name string) (string, bool)) {
 			n.Fault("${…} takes only the name of an environment variable; write $${ for a plain ${")
 			return ""
 		}
-		value, found := lookup(name)
+		value, found := lookup(name, n.path)
 		if !found && n.unset == nil {
 			n.unset = n.Error("the environment variable %s is not set", name)
 		}

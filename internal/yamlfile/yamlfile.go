@@ -123,7 +123,11 @@ func (f *File) convert(source ast.Node, path string, depth int) *Node {
 	case *ast.SequenceNode:
 		n.kind = list
 		for _, item := range source.Values {
-			n.children = append(n.children, f.convert(item, path, depth+1))
+			child := f.convert(item, path, depth+1)
+			if text, ok := rejoin(item); ok && source.IsFlowStyle {
+				child.kind, child.text, child.keys, child.children = scalar, text, nil, nil
+			}
+			n.children = append(n.children, child)
 		}
 	case *ast.NullNode, *ast.CommentGroupNode:
 	case *ast.LiteralNode:
@@ -134,6 +138,18 @@ func (f *File) convert(source ast.Node, path string, depth int) *Node {
 		n.quoted = written.Type == token.SingleQuoteType || written.Type == token.DoubleQuoteType
 	}
 	return n
+}
+
+// rejoin mends an item such as 09:30 in { a: [09:30] }, which the parser takes
+// for a mapping although no space follows its colon.
+func rejoin(item ast.Node) (string, bool) {
+	pair, ok := item.(*ast.MappingNode)
+	if !ok || len(pair.Values) != 1 || pair.Start.Type == token.MappingStartType {
+		return "", false
+	}
+	key, value := pair.Values[0].Key.GetToken(), pair.Values[0].Value.GetToken()
+	_, isScalar := pair.Values[0].Value.(ast.ScalarNode)
+	return key.Value + ":" + value.Value, isScalar && value.Origin != "" && !strings.ContainsAny(value.Origin[:1], " \t\n")
 }
 
 func (f *File) convertMapping(n *Node, entries []*ast.MappingValueNode, depth int) {

@@ -1,0 +1,142 @@
+package builtins
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	_ "time/tzdata" // zones must not depend on the machine
+
+	"github.com/dop251/goja"
+
+	"example.com/callscript/engine"
+)
+
+var zones sync.Map // by name; there are only so many
+
+// zone takes a zone's name, by default the business unit's.
+func (a arguments) zone(i int) *time.Location {
+	if !a.given(i) {
+		return a.runtime.TimeZone()
+	}
+	name := a.text(i, "zone")
+	cached, _ := zones.Load(name)
+	if zone, ok := cached.(*time.Location); ok {
+		return zone
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil || name == "" || name == "Local" {
+		a.throw("%q is not a time zone; use a name such as America/New_York", name)
+	}
+	zones.Store(name, zone)
+	return zone
+}
+
+var isoLayouts = []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly}
+
+// moment takes a Date, Unix milliseconds, or ISO 8601 text, which without an offset is a time in zone.
+func (a arguments) moment(value goja.Value, zone *time.Location) time.Time {
+	if object, ok := value.(*goja.Object); ok && object.ClassName() == "Date" || goja.IsNumber(value) {
+		if milliseconds := value.ToFloat(); math.Abs(milliseconds) <= 8.64e15 {
+			return time.UnixMilli(int64(milliseconds)).In(zone)
+		}
+	}
+	for _, layout := range isoLayouts {
+		if parsed, err := time.Parse(layout, strings.Replace(value.String(), " ", "T", 1)); err == nil && strings.Contains(layout, "Z") {
+			return parsed.In(zone)
+		} else if err == nil {
+			return onWallClock(parsed, zone)
+		}
+	}
+	a.throw("the date must be a valid Date, Unix milliseconds, or ISO 8601 text such as 2026-03-02T09:30")
+	return time.Time{}
+}
+
+// onWallClock returns when zone's clocks show what wall shows in UTC. A time that
+// occurs twice is the first, and one that is skipped moves on by the gap.
+func onWallClock(wall time.Time, zone *time.Location) time.Time {
+	at := func(days int) time.Time {
+		_, offset := wall.AddDate(0, 0, days).In(zone).Zone()
+		return wall.Add(-time.Duration(offset) * time.Second).In(zone)
+	}
+	if before, after := at(-1), at(1); wallOf(before).Equal(wall) || !wallOf(after).Equal(wall) {
+		return before
+	}
+	return at(1)
+}
+
+func wallOf(t time.Time) time.Time {
+	_, offset := t.Zone()
+	return t.UTC().Add(time.Duration(offset) * time.Second)
+}
+
+func (a arguments) newDate(milliseconds ...goja.Value) goja.Value {
+	vm := a.runtime.VM()
+	date, err := vm.New(vm.Get("Date"), milliseconds...)
+	must(err)
+	return date
+}
+
+func (a arguments) date(t time.Time) goja.Value {
+	return a.newDate(a.runtime.VM().ToValue(t.UnixMilli()))
+}
+
+func parseDate(args arguments) goja.Value {
+	return args.date(args.moment(args.Argument(0), args.zone(1)))
+}
+
+func localTime(args arguments) goja.Value {
+	value := args.Argument(0)
+	if len(args.Arguments) == 0 {
+		value = args.newDate()
+	}
+	t := args.moment(value, args.zone(1))
+	_, offset := t.Zone()
+	return args.runtime.FromJSON(engine.MustJSON(fmt.Sprintf(
+		`{"year":%d,"month":%d,"day":%d,"weekday":%q,"hour":%d,"minute":%d,"second":%d,"date":%q,"time":%q,"offsetMinutes":%d}`,
+		t.Year(), t.Month(), t.Day(), t.Weekday(), t.Hour(), t.Minute(), t.Second(), t.Format(time.DateOnly), t.Format("15:04"), offset/60)))
+}
+
+// addTime moves by the calendar for days and longer, and by the clock for the rest.
+func addTime(args arguments) goja.Value {
+	zone := args.zone(2)
+	t := args.moment(args.Argument(0), zone)
+	amounts := args.options(1, "years", "months", "weeks", "days", "hours", "minutes", "seconds")
+	of := func(unit string) int { return args.whole(amounts, unit, -1e9, 1e9, 0) }
+	if months, days := 12*of("years")+of("months"), 7*of("weeks")+of("days"); months != 0 || days != 0 {
+		wall := wallOf(t)
+		moved := wall.AddDate(0, months, 0)
+		if moved.Day() != wall.Day() {
+			moved = moved.AddDate(0, 0, -moved.Day()) // 31 January and a month is the end of February
+		}
+		t = onWallClock(moved.AddDate(0, 0, days), zone)
+	}
+	return args.date(time.UnixMilli(t.UnixMilli() + 1000*(3600*int64(of("hours"))+60*int64(of("minutes"))+int64(of("seconds")))))
+}
+
+var dateFields = map[string]string{
+	"yyyy": "2006", "yy": "06", "MMMM": "January", "MMM": "Jan", "MM": "01", "M": "1", "dd": "02", "d": "2", "EEEE": "Monday", "EEE": "Mon",
+	"HH": "15", "hh": "03", "h": "3", "mm": "04", "ss": "05", "a": "PM", "z": "MST", "XXX": "Z07:00",
+}
+
+var patternPart = regexp.MustCompile(`'[^']*'|y+|M+|d+|E+|H+|h+|m+|s+|X+|[A-Za-z]`)
+
+func formatDate(args arguments) goja.Value {
+	t := args.moment(args.Argument(0), args.zone(2))
+	return args.result(patternPart.ReplaceAllStringFunc(args.text(1, "pattern"), func(part string) string {
+		switch {
+		case part == "''":
+			return "'"
+		case part[0] == '\'':
+			return part[1 : len(part)-1]
+		case part == "H":
+			return strconv.Itoa(t.Hour())
+		case dateFields[part] == "":
+			args.throw("%q is no field of a pattern such as yyyy-MM-dd HH:mm; put plain words in single quotes", part)
+		}
+		return t.Format(dateFields[part])
+	}))
+}

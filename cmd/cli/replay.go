@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing/fstest"
+
+	"github.com/spf13/cobra"
+
+	"example.com/callscript/engine"
+	"example.com/callscript/internal/project"
+	"example.com/callscript/internal/replay"
+	"example.com/callscript/trace"
+)
+
+type replayFlags struct {
+	script          string
+	row             int
+	saveTest, trace bool
+}
+
+func (a *app) replayCommand() *cobra.Command {
+	var f replayFlags
+	command := &cobra.Command{
+		Use:   "replay TRACE",
+		Short: "Run a script again, offline, on what a JSON trace recorded",
+		Long: `Run a script again, offline, on the variables, results, clock and random numbers
+of a JSON trace. The exit code is 0 if the outcome is the same, and 1 if it
+differs or the answer is inconclusive.`,
+		Example: "  callscript replay call.json\n  callscript replay call.json --script fixed.js\n  callscript replay call.json --save-test",
+		Args:    arguments(1, 1, "one argument, the trace"),
+		RunE:    func(command *cobra.Command, args []string) error { return a.replay(command.Context(), args[0], &f) },
+	}
+	command.Flags().StringVar(&f.script, "script", "", "replay on the script `FILE`, and not the one that the trace names")
+	command.Flags().IntVar(&f.row, "row", 0, "of a batch's traces, the one of row `N`")
+	command.Flags().BoolVar(&f.saveTest, "save-test", false, "add the run to the script's test cases")
+	command.Flags().BoolVar(&f.trace, "trace", false, "print the trace of the replay on stderr")
+	return command
+}
+
+func (a *app) replay(ctx context.Context, path string, f *replayFlags) error {
+	t, err := replay.Load(path, f.row)
+	if err != nil {
+		return err
+	}
+	recordedFile := t.Script
+	if _, err := os.Stat(recordedFile); err != nil && !filepath.IsAbs(recordedFile) {
+		recordedFile = filepath.Join(filepath.Dir(path), recordedFile)
+	}
+	file := cmp.Or(f.script, recordedFile)
+	a.ignoreEnvironment = true // a real secret must not reach a saved case
+	p, err := a.offline().at(filepath.Dir(file))
+	if err != nil {
+		return err
+	}
+	original, err := compileRecorded(p, t, recordedFile)
+	script := original
+	if f.script != "" {
+		script, err = p.Compile(f.script)
+	}
+	if err != nil {
+		return err
+	}
+	if t.Sources == nil && original != nil && original.Hash() != t.ScriptHash {
+		if original = nil; f.script == "" {
+			a.printf("%s has changed since the run.", file)
+		}
+	} else if t.Sources != nil && original != nil {
+		t.ScriptHash = original.Hash() // masking may have changed the source
+	}
+
+	report := replay.Run(ctx, t, script, original)
+	if f.trace {
+		_ = report.Outcome.Trace.WriteText(a.stderr, inColour(a.stderr))
+	}
+	a.printReplay(t, report)
+	if f.saveTest {
+		saved, err := report.SaveTest(t, file, p.Config.TimeZone)
+		if err != nil {
+			return err
+		}
+		a.printf("Added a case to %s. It expects what the replay did; edit expect: to say what should happen.", saved)
+	}
+	if report.Verdict != replay.Same {
+		return errReported
+	}
+	return nil
+}
+
+// compileRecorded prefers the source that a stored trace carries to the file of today.
+func compileRecorded(p *project.Project, t *trace.Trace, file string) (*engine.Script, error) {
+	if t.Sources == nil {
+		return p.Engine.CompileFile(file, p.Config.Dir)
+	}
+	files := fstest.MapFS{}
+	for name, text := range t.Sources {
+		files[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	return p.Engine.Compile(engine.Source{Name: t.Script, Path: t.Script, Text: t.Sources[t.Script], Project: files})
+}
+
+func (a *app) printReplay(recorded *trace.Trace, report *replay.Report) {
+	ending := func(t *trace.Trace) string {
+		if t.Error != nil {
+			return "failed: " + t.Error.Error()
+		}
+		return "output " + string(t.Output)
+	}
+	switch report.Verdict {
+	case replay.Same:
+		a.printf("The outcome is the same, after %s: %s", count(len(report.Outcome.Taken), "action"), ending(recorded))
+		return
+	case replay.Inconclusive:
+		a.printf("The replay is inconclusive: %s.", report.Reason)
+	case replay.Differs:
+		a.printf("The replay differs at %s.", report.Where)
+	}
+	for _, d := range report.Differences {
+		if report.Where != "the end" || strings.HasPrefix(d.Path, "vars") {
+			a.printf("  %s: was %s, is now %s", d.Path, d.Left, d.Right)
+		}
+	}
+	a.printf("  recorded  %s", ending(recorded))
+	a.printf("  replayed  %s", ending(report.Outcome.Trace))
+}

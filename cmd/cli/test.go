@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/callscript/engine"
+	"example.com/callscript/internal/printable"
+	"example.com/callscript/internal/project"
+	"example.com/callscript/internal/scripttest"
+)
+
+// suite is a file of cases, with its script. It is also its JUnit element.
+type suite struct {
+	File     string       `xml:"name,attr"`
+	Tests    int          `xml:"tests,attr"`
+	Failures int          `xml:"failures,attr"`
+	Results  []caseResult `xml:"testcase"`
+
+	project *project.Project
+	script  *engine.Script
+	cases   []*scripttest.Case
+}
+
+type caseResult struct {
+	Name    string `xml:"name,attr"`
+	File    string `xml:"classname,attr"`
+	Failure string `xml:"failure,omitempty"`
+}
+
+func (a *app) testCommand() *cobra.Command {
+	var pattern, junit string
+	var leastCoverage float64
+	command := &cobra.Command{
+		Use:     "test [PATH...]",
+		Short:   "Run the cases in each NAME.test.yaml against NAME.js, offline",
+		Example: "  callscript test\n  callscript test route.test.yaml --run gold\n  callscript test --min-coverage 100 --junit report.xml",
+		RunE: func(command *cobra.Command, paths []string) error {
+			picks, err := regexp.Compile(pattern)
+			if err != nil || leastCoverage < 0 || leastCoverage > 100 {
+				return usageError(command, "--run takes a regular expression, and --min-coverage a percentage")
+			}
+			var coverage scripttest.Coverage
+			suites, err := a.loadSuites(paths, &coverage)
+			if err != nil {
+				return err
+			}
+			passed, failed := a.runSuites(command.Context(), suites, picks, &coverage)
+			if passed+failed == 0 {
+				return errors.New("there is no case to run; cases for NAME.js go in NAME" + scripttest.Suffix)
+			}
+			percent := a.printCoverage(&coverage)
+			a.printf("%d passed, %d failed", passed, failed)
+			err = errors.Join(writeJUnit(junit, suites), command.Context().Err())
+			switch {
+			case err != nil:
+				return failure{err}
+			case failed > 0:
+				return errReported
+			case percent < leastCoverage:
+				return failure{fmt.Errorf("branch coverage is below --min-coverage %v", leastCoverage)}
+			}
+			return nil
+		},
+	}
+	command.Flags().StringVar(&pattern, "run", "", "run only the cases whose names match the regular expression `PATTERN`")
+	command.Flags().StringVar(&junit, "junit", "", "write a JUnit report to `FILE`")
+	command.Flags().Float64Var(&leastCoverage, "min-coverage", 0, "exit 1 if less than `N` percent of the branches were taken")
+	return command
+}
+
+// loadSuites reads everything before anything runs. A script with no cases counts toward coverage too.
+func (a *app) loadSuites(paths []string, coverage *scripttest.Coverage) (suites []*suite, err error) {
+	scripts, scriptsErr := filesUnder(paths, ".js")
+	caseFiles, casesErr := filesUnder(paths, scripttest.Suffix)
+	if err := cmp.Or(scriptsErr, casesErr); err != nil {
+		return nil, err
+	}
+	projects, seen := a.offline(), map[string]bool{}
+	for _, file := range append(caseFiles, scripts...) {
+		name := strings.TrimSuffix(strings.TrimSuffix(filepath.Clean(file), scripttest.Suffix), ".js")
+		if seen[name] {
+			continue
+		}
+		seen[name] = true
+		s := &suite{File: name + scripttest.Suffix}
+		var problem error
+		if s.project, problem = projects.at(filepath.Dir(file)); problem != nil {
+			return nil, problem
+		}
+		if s.script, problem = s.project.Compile(name + ".js"); problem == nil {
+			coverage.AddSites(s.script.Check().Sites)
+			if s.cases, problem = scripttest.Load(s.File, s.project.Config.TimeZone); errors.Is(problem, os.ErrNotExist) {
+				continue
+			}
+		}
+		suites, err = append(suites, s), errors.Join(err, problem)
+	}
+	return suites, err
+}
+
+func (a *app) runSuites(ctx context.Context, suites []*suite, picks *regexp.Regexp, coverage *scripttest.Coverage) (passed, failed int) {
+	for _, s := range suites {
+		useZoneOf(s.project.Config)
+		for _, c := range s.cases {
+			if !picks.MatchString(c.Name) || ctx.Err() != nil {
+				continue
+			}
+			result := c.Run(ctx, s.project, s.script)
+			coverage.Add(result.Outcome)
+			s.Results = append(s.Results, caseResult{c.Name, s.File, strings.Join(result.Problems, "\n")})
+			if s.Tests++; len(result.Problems) == 0 {
+				continue
+			}
+			s.Failures++
+			a.printf("FAIL %s:%d  %s", s.File, c.Line, c.Name)
+			for _, line := range result.Problems {
+				a.printf("  %s", line)
+			}
+			a.printf("")
+			_ = result.Outcome.Trace.WriteText(a.stdout, inColour(a.stdout))
+			a.printf("")
+		}
+		if s.Tests > 0 && s.Failures == 0 {
+			a.printf("ok   %s  %s", s.File, count(s.Tests, "case"))
+		}
+		passed, failed = passed+s.Tests-s.Failures, failed+s.Failures
+	}
+	return passed, failed
+}
+
+// printf writes one line of a report on stdout.
+func (a *app) printf(format string, args ...any) {
+	_, _ = fmt.Fprintln(a.stdout, printable.Line(fmt.Sprintf(format, args...)))
+}
+
+func (a *app) printCoverage(coverage *scripttest.Coverage) (percent float64) {
+	taken, total, gaps := coverage.Summary()
+	if percent = 100; total > 0 {
+		percent = 100 * float64(taken) / float64(total)
+	}
+	a.printf("Branch coverage: %d of %d (%d%%)", taken, total, int(percent))
+	for _, gap := range gaps {
+		a.printf("  %s:%d  %s: no case took %s", gap.File, gap.Line, cmp.Or(gap.Caption, gap.Action), strings.Join(gap.Missed, ", "))
+	}
+	return percent
+}
+
+func writeJUnit(path string, suites []*suite) error {
+	if path == "" {
+		return nil
+	}
+	text, err := xml.MarshalIndent(struct {
+		XMLName xml.Name `xml:"testsuites"`
+		Suites  []*suite `xml:"testsuite"`
+	}{Suites: suites}, "", "  ")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(xml.Header+string(text)+"\n"), 0o644)
+}

@@ -1,0 +1,88 @@
+package replay
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"example.com/callscript/engine"
+	"example.com/callscript/internal/jsontext"
+	"example.com/callscript/internal/printable"
+	"example.com/callscript/internal/scripttest"
+	"example.com/callscript/internal/textfile"
+	"example.com/callscript/trace"
+)
+
+// SaveTest adds the replayed run to the cases of the script file, and returns
+// their file. The case expects what the replay did.
+func (r *Report) SaveTest(t *trace.Trace, scriptFile string, zone *time.Location) (string, error) {
+	path := strings.TrimSuffix(scriptFile, ".js") + scripttest.Suffix
+	existing, err := textfile.ReadFile(path, 1<<20)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return "", err
+	}
+	if strings.Contains(existing, "run "+t.ID) {
+		return "", fmt.Errorf("%s has a case of this run already", path)
+	}
+	if existing != "" {
+		existing = strings.TrimRight(existing, "\n") + "\n\n"
+	}
+	// The file is replaced only by one that loads.
+	draft := path + ".new"
+	if err = os.WriteFile(draft, []byte(existing+r.caseText(t)), 0o644); err == nil {
+		if _, err = scripttest.Load(draft, zone); err == nil {
+			return path, os.Rename(draft, path)
+		}
+	}
+	return "", errors.Join(fmt.Errorf("the case could not be added to %s", path), err, os.Remove(draft))
+}
+
+// caseText writes values as JSON, which is YAML too.
+func (r *Report) caseText(t *trace.Trace) string {
+	var out strings.Builder
+	line := func(indent int, key, value string) {
+		if value != "" {
+			out.WriteString(strings.TrimRight(strings.Repeat("  ", indent)+key+" "+printable.Line(jsontext.Spaced(value)), " ") + "\n")
+		}
+	}
+	line(0, "- name:", jsontext.Quote("run "+t.ID))
+	line(1, "vars:", string(t.Vars))
+	line(1, "now:", jsontext.Quote(t.StartedAt.Format(time.RFC3339Nano)))
+	if readings := r.Outcome.Trace.Replay; len(readings.Clock)+len(readings.UUIDs) > 0 || readings.RandomSeed != 0 {
+		text, _ := json.Marshal(readings) // plain data
+		line(1, "replay:", string(text))
+	}
+	written := map[string]bool{}
+	for i, first := range r.given {
+		if i == 0 {
+			line(1, "force:", " ")
+		}
+		if written[first.caption] {
+			continue
+		}
+		written[first.caption] = true
+		line(2, printable.Line(jsontext.Quote(first.caption))+":", " ")
+		for _, g := range r.given[i:] {
+			if g.caption == first.caption {
+				line(3, "- branch:", jsontext.Quote(g.result.Branch))
+				line(4, "outputs:", g.result.Outputs.String())
+				line(4, "vars:", g.result.Vars.String())
+			}
+		}
+	}
+	var branches jsontext.Array
+	for _, taken := range r.Outcome.Taken {
+		branches.Add(jsontext.Quote(taken.Branch))
+	}
+	line(1, "expect:", " ")
+	line(2, "branches:", branches.String())
+	if failure, failed := errors.AsType[*engine.Error](r.Err); failed {
+		line(2, "error:", jsontext.Quote(maskPattern.Split(failure.Message, 2)[0]))
+	} else if output := r.Outcome.Output.String(); !strings.Contains(output, ".stand-in.invalid") {
+		line(2, "output:", output)
+	}
+	return out.String()
+}

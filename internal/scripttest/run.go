@@ -1,0 +1,125 @@
+package scripttest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"example.com/callscript/actions/delivery"
+	"example.com/callscript/engine"
+	"example.com/callscript/internal/config"
+	"example.com/callscript/internal/mock"
+	"example.com/callscript/internal/project"
+	"example.com/callscript/internal/suggest"
+	"example.com/callscript/trace"
+)
+
+// Open assembles a project from which nothing leaves: requests go to the case
+// that is running, and deliveries are noted as requests.
+func Open(c *config.Config, options project.Options) (*project.Project, error) {
+	options.Transport = toCase{}
+	p, err := project.Open(c, options)
+	if err == nil {
+		p.Outbox.Queue = toCase{p.Outbox}
+	}
+	return p, err
+}
+
+type playKey struct{}
+
+// play is one run of a case.
+type play struct {
+	*Case
+	replies  *mock.Transport
+	requests []request
+	used     map[string]int // of forced
+	captions []string
+}
+
+type request struct {
+	method, body string
+	url          *url.URL
+	header       http.Header
+}
+
+type toCase struct{ outbox *delivery.Outbox }
+
+func (toCase) RoundTrip(r *http.Request) (*http.Response, error) {
+	p, ok := r.Context().Value(playKey{}).(*play)
+	if !ok {
+		return nil, errors.New("no request leaves a test")
+	}
+	var body []byte
+	if r.Body != nil {
+		body, _ = io.ReadAll(r.Body) // from memory
+	}
+	p.requests = append(p.requests, request{r.Method, string(body), r.URL, r.Header})
+	return p.replies.RoundTrip(r)
+}
+
+func (t toCase) Enqueue(ctx context.Context, d *delivery.Delivery) (string, error) {
+	r, err := t.outbox.Restore(&d.Request)
+	if p, ok := ctx.Value(playKey{}).(*play); ok && err == nil && len(d.Attempts) == 0 {
+		p.requests = append(p.requests, request{r.Method, r.Body, r.URL, r.Header})
+	}
+	return d.ID, err
+}
+
+func (p *play) call(ctx context.Context, pending *engine.Pending) (engine.Result, error) {
+	p.captions = append(p.captions, pending.Caption)
+	for _, name := range []string{pending.Caption, pending.Label, pending.Action.Name} {
+		if sequence := p.forced[name]; sequence != nil {
+			p.used[name]++
+			return sequence[min(p.used[name], len(sequence))-1].Give(ctx, pending.Action)
+		}
+	}
+	if !pending.Action.Offline {
+		return engine.Result{}, engine.Abort(fmt.Errorf("%s does not run in tests; give the case force: { %q: %s }", pending.Action.Name, pending.Caption, pending.Action.Branches[0]))
+	}
+	return pending.Real(ctx)
+}
+
+// Result is what came of a case.
+type Result struct {
+	// Problems says how the run differs from what was expected, masked. None means a pass.
+	Problems []string
+	Outcome  *engine.Outcome // with a trace, if there are problems
+}
+
+// Run runs the case against a script of a project from Open.
+func (c *Case) Run(ctx context.Context, p *project.Project, script *engine.Script) Result {
+	result := c.play(ctx, p, script, false)
+	if len(result.Problems) > 0 {
+		result.Outcome = c.play(ctx, p, script, true).Outcome // it goes the same way again
+	}
+	return result
+}
+
+func (c *Case) play(ctx context.Context, unit *project.Project, script *engine.Script, traced bool) Result {
+	p := &play{Case: c, replies: c.replies.Then(&mock.Transport{}), used: map[string]int{}}
+	outcome, err := script.Run(context.WithValue(ctx, playKey{}, p), engine.Contact{
+		ID: "test", Vars: c.vars, Trace: traced, Substitutes: &engine.Substitutes{Call: p.call, Start: c.now, Replay: c.replay},
+	})
+	problems := c.expect.compare(outcome, err, p)
+	for _, caption := range slices.Sorted(maps.Keys(c.forced)) {
+		if p.used[caption] == 0 && err == nil {
+			problems = append(problems, fmt.Sprintf("force: no action with valid input has the caption %q%s", caption, suggest.Hint(caption, p.captions)))
+		}
+	}
+	if len(problems) > 0 {
+		masker := unit.Engine.NewMasker()
+		masker.LearnJSON("", outcome.Vars.String())
+		for _, r := range p.requests {
+			masker.LearnAttempt(&trace.Attempt{URL: r.url.String(), Headers: r.header, Body: r.body})
+		}
+		for i, problem := range problems {
+			problems[i] = masker.Text(problem)
+		}
+	}
+	return Result{problems, outcome}
+}

@@ -1,0 +1,325 @@
+// Written by "callscript types". Do not edit.
+
+/** The contact's variables. */
+declare const vars: Record<string, any>;
+/** Loads a .js or .json file of the project. */
+declare function require(path: string): any;
+declare const module: { exports: any };
+declare const exports: any;
+
+/** Text with a placeholder, such as "{name}". */
+type Placeholder = `${string}{${string}}${string}`;
+
+interface ErrorArgList {
+  code?: string;
+  message?: string;
+  /** The work may have been done all the same. */
+  mayHaveSucceeded?: boolean;
+  [detail: string]: any;
+}
+
+/** A handler for each branch, or for some and a Default. */
+type Handlers<Branch extends string, Result> =
+  | ({ [Name in Branch]: (result: Result) => unknown } & { Default?: (result: Result) => unknown })
+  | ({ [Name in Branch]?: (result: Result) => unknown } & { Default: (result: Result) => unknown });
+
+interface RestApiProperties {
+  /** The step's label in the trace. */
+  "caption"?: string | String;
+  /** The name of saved properties in the configuration. */
+  "template"?: string | String;
+  /** An http or https URL. With endpoint, a path and query under its URL. */
+  "serviceAddress"?: string | String;
+  /** A named endpoint of the configuration. The address is then a path under its URL. */
+  "endpoint"?: string | String;
+  /** The HTTP method. Default: "GET". */
+  "verb"?: "GET" | "PUT" | "POST" | "DELETE" | "PATCH" | Lowercase<"GET" | "PUT" | "POST" | "DELETE" | "PATCH"> | Placeholder;
+  /** The query of a GET or DELETE, else the body: data, JSON text or form text. */
+  "parameters"?: any;
+  /** An object of names and values, or JSON text of one. */
+  "headers"?: string | Record<string, any> | String;
+  /** One deadline for the queue, every attempt and the body. Default: 10000. */
+  "timeOutInMilliSeconds"?: number | `${number}` | Placeholder;
+  /** The only command there is. */
+  "command"?: "MakeRestRequest" | Lowercase<"MakeRestRequest"> | Placeholder;
+  /** Says that this POST or PATCH is safe to repeat. */
+  "idempotent"?: boolean | Placeholder;
+}
+
+type RestApiBranch = "Success" | "Error" | "InvalidInput" | "Throttle" | "Failure" | "Default";
+
+interface RestApiResult {
+  branch: RestApiBranch;
+  /** The reply's HTTP status; undefined if none came. */
+  "statusCode": number;
+  /** The parsed body, on an error status too; null if there is no JSON body. */
+  "resultSet": any;
+  /** By lower-case name. set-cookie is an array. */
+  "responseHeaders": Record<string, any>;
+  /** Empty on success. */
+  errorArgList: ErrorArgList;
+  /** Calls the handler named after the branch, else Default, and returns what that returns. */
+  on(handlers: Handlers<RestApiBranch, RestApiResult>): any;
+}
+
+/** Calls a JSON API and waits for its reply, with retries, inside the business unit's limits. */
+declare function RestApi(properties?: RestApiProperties): RestApiResult;
+
+/** Returns a proxy object that makes requests as RestApi does, with no branches. */
+declare const GetRestProxy: () => {
+  ContentType: string;
+  Endpoint: string;
+  ProxyTimeoutSeconds: number;
+  /** Of the last reply; -1 if none was usable. */
+  readonly StatusCode: number;
+  readonly StatusDescription: string;
+  AddHeader(name: string, value: string | number | boolean): void;
+  ClearHeaders(): void;
+  /** Format 0 or "JSON" returns the parsed body; 2 ignores it. */
+  MakeRestRequest(address: string | String, payload?: unknown, format?: 0 | 2 | "JSON", verb?: string): any;
+};
+
+interface ApiRequestProperties {
+  /** The step's label in the trace. */
+  "caption"?: string | String;
+  /** The name of saved properties in the configuration. */
+  "template"?: string | String;
+  /** An http or https URL. With endpoint, a path and query under its URL. */
+  "url"?: string | String;
+  /** A named endpoint of the configuration. The address is then a path under its URL. */
+  "endpoint"?: string | String;
+  /** The HTTP method. Default: "GET". */
+  "method"?: "GET" | "PUT" | "POST" | "DELETE" | "PATCH" | Lowercase<"GET" | "PUT" | "POST" | "DELETE" | "PATCH"> | Placeholder;
+  /** An object of names and values, or text with one "Name: value" on each line. */
+  "headers"?: string | Record<string, any> | String;
+  /** Data or text; JSON unless headers sets another content type. */
+  "body"?: any;
+  /** Capped at 8. Default: 5. */
+  "timeoutSeconds"?: number | `${number}` | Placeholder;
+  /** Variables to set, each to the value at a path such as "orders.0.id". "" is the whole reply. */
+  "extract"?: Record<string, any>;
+}
+
+type ApiRequestBranch = "OK" | "Error";
+
+interface ApiRequestResult {
+  branch: ApiRequestBranch;
+  /** The reply's HTTP status; undefined if none came. */
+  "statusCode": number;
+  /** The parsed body, on an error status too; null if there is no JSON body. */
+  "resultSet": any;
+  /** By lower-case name. set-cookie is an array. */
+  "responseHeaders": Record<string, any>;
+  /** Empty on success. */
+  errorArgList: ErrorArgList;
+  /** Calls the handler named after the branch, else Default, and returns what that returns. */
+  on(handlers: Handlers<ApiRequestBranch, ApiRequestResult>): any;
+}
+
+/** Tries an API once, for at most 8 seconds, and puts values from its reply in variables. */
+declare function ApiRequest(properties?: ApiRequestProperties): ApiRequestResult;
+
+interface ExternalApiProperties {
+  /** The step's label in the trace. */
+  "caption"?: string | String;
+  /** The name of saved properties in the configuration. */
+  "template"?: string | String;
+  /** An http or https URL. With endpoint, a path and query under its URL. */
+  "url"?: string | String;
+  /** A named endpoint of the configuration. The address is then a path under its URL. */
+  "endpoint"?: string | String;
+  /** The HTTP method. Default: "POST". */
+  "method"?: "GET" | "PUT" | "POST" | "DELETE" | "PATCH" | Lowercase<"GET" | "PUT" | "POST" | "DELETE" | "PATCH"> | Placeholder;
+  /** An object of names and values, or text with one "Name: value" on each line. */
+  "headers"?: string | Record<string, any> | String;
+  /** The objects to send as data. */
+  "rows"?: any[] | Placeholder;
+  /** The names of the columns to send; by default all. */
+  "columns"?: any[];
+  /** Adds count: 1, 2, … to the rows sent. */
+  "addCount"?: boolean | Placeholder;
+  /** An object, or JSON text, to send as params. */
+  "params"?: string | Record<string, any> | String;
+  /** A reply that shows where the rows are and which columns they have. */
+  "sample"?: string | any[] | Record<string, any> | String;
+  /** Makes one row, with a column for each leaf of the sample. */
+  "flatten"?: boolean | Placeholder;
+  /** By column: string, integer, number, boolean or date. */
+  "types"?: Record<string, any>;
+  /** By column: its new name. */
+  "labels"?: Record<string, any>;
+  /** At most 60. Default: 60. */
+  "timeoutSeconds"?: number | `${number}` | Placeholder;
+}
+
+type ExternalApiBranch = "Success" | "Failure";
+
+interface ExternalApiResult {
+  branch: ExternalApiBranch;
+  /** The reply's HTTP status; undefined if none came. */
+  "statusCode": number;
+  /** The parsed body, on an error status too; null if there is no JSON body. */
+  "resultSet": any;
+  /** By lower-case name. set-cookie is an array. */
+  "responseHeaders": Record<string, any>;
+  /** The names of the columns, in order. */
+  "columns": any[];
+  /** The rows that could be converted. */
+  "rows": any[];
+  /** The others, as { row, column, reason, data }; row counts from 1. */
+  "rejects": any[];
+  /** Empty on success. */
+  errorArgList: ErrorArgList;
+  /** Calls the handler named after the branch, else Default, and returns what that returns. */
+  on(handlers: Handlers<ExternalApiBranch, ExternalApiResult>): any;
+}
+
+/** Sends a table of rows as JSON, and reads the reply as a table. */
+declare function ExternalApi(properties?: ExternalApiProperties): ExternalApiResult;
+
+interface CallApiProperties {
+  /** The step's label in the trace. */
+  "caption"?: string | String;
+  /** The name of saved properties in the configuration. */
+  "template"?: string | String;
+  /** A named endpoint of the configuration. The address is then a path under its URL. Required. */
+  "endpoint"?: string | String;
+  /** The HTTP method. Default: "POST". */
+  "method"?: "GET" | "POST" | "PUT" | "DELETE" | Lowercase<"GET" | "POST" | "PUT" | "DELETE"> | Placeholder;
+  /** The Idempotency-Key of every attempt; by default a fresh one. A second delivery with this key and address is not queued. */
+  "idempotencyKey"?: number | string | String;
+  /** An http or https URL. With endpoint, a path and query under its URL. */
+  "url"?: string | String;
+  /** An object of names and values, or text with one "Name: value" on each line. */
+  "headers"?: string | Record<string, any> | String;
+  /** Data or JSON text, of at most 100 KB. */
+  "body"?: any;
+}
+
+type CallApiBranch = "Success" | "Queued" | "Error" | "InvalidInput";
+
+interface CallApiResult {
+  branch: CallApiBranch;
+  /** The reply's HTTP status; undefined if none came. */
+  "statusCode": number;
+  /** The parsed body, on an error status too; null if there is no JSON body. */
+  "resultSet": any;
+  /** By lower-case name. set-cookie is an array. */
+  "responseHeaders": Record<string, any>;
+  /** For callscript deliveries show, once the delivery is queued. */
+  "deliveryId": string;
+  /** Empty on success. */
+  errorArgList: ErrorArgList;
+  /** Calls the handler named after the branch, else Default, and returns what that returns. */
+  on(handlers: Handlers<CallApiBranch, CallApiResult>): any;
+}
+
+/** Tries an endpoint once, at once. After a passing failure the script moves on, and a durable queue retries. */
+declare function CallApi(properties?: CallApiProperties): CallApiResult;
+
+interface WebhookProperties {
+  /** The step's label in the trace. */
+  "caption"?: string | String;
+  /** The name of saved properties in the configuration. */
+  "template"?: string | String;
+  /** An http or https URL. With endpoint, a path and query under its URL. */
+  "url"?: string | String;
+  /** A named endpoint of the configuration. The address is then a path under its URL. */
+  "endpoint"?: string | String;
+  /** The Idempotency-Key of every attempt; by default a fresh one. A second delivery with this key and address is not queued. */
+  "idempotencyKey"?: number | string | String;
+  /** An object, or JSON text of one. Default: {}. */
+  "data"?: string | Record<string, any> | String;
+  /** json sends data as the body; urlencoded puts it on the URL. Default: "json". */
+  "contentType"?: "json" | "urlencoded" | Lowercase<"json" | "urlencoded"> | Placeholder;
+  /** An object of names and values, or text with one "Name: value" on each line. */
+  "headers"?: string | Record<string, any> | String;
+  /** Who is told of failures. Required, here or in the configuration. */
+  "emailErrorsTo"?: string | any[] | String;
+  /** By default the script's name. */
+  "eventName"?: string | String;
+  /** By default the run's id. */
+  "eventId"?: number | string | String;
+}
+
+type WebhookBranch = "Queued" | "InvalidInput" | "Error";
+
+interface WebhookResult {
+  branch: WebhookBranch;
+  /** The reply's HTTP status; undefined if none came. */
+  "statusCode": number;
+  /** The parsed body, on an error status too; null if there is no JSON body. */
+  "resultSet": any;
+  /** By lower-case name. set-cookie is an array. */
+  "responseHeaders": Record<string, any>;
+  /** For callscript deliveries show, once the delivery is queued. */
+  "deliveryId": string;
+  /** Empty on success. */
+  errorArgList: ErrorArgList;
+  /** Calls the handler named after the branch, else Default, and returns what that returns. */
+  on(handlers: Handlers<WebhookBranch, WebhookResult>): any;
+}
+
+/** Queues a POST that is retried for hours, with an e-mail if it keeps failing. The script does not wait for it. */
+declare function Webhook(properties?: WebhookProperties): WebhookResult;
+
+/** One line of JSON in which numbers and booleans are strings, unless typed. */
+declare function asjson(value: unknown, options?: { typed?: boolean }): string;
+interface Object { asjson(options?: { typed?: boolean }): string }
+
+/** Adds a step to the trace. */
+declare const console: Record<"log" | "info" | "debug" | "warn" | "error", (...values: unknown[]) => void>;
+
+/** Parses JSON as a reply is parsed. */
+declare function fromjson(text: string): any;
+
+/** The value at a path such as items[0].sku, in a value or in JSON text. */
+declare function jsonpath(value: unknown, path?: string): any;
+
+/** Builds an address, encoding all values but a leading base URL. */
+declare function url(texts: TemplateStringsArray, ...values: unknown[]): string;
+
+/** Text that is never taken for a template. */
+declare function raw(text: string): String;
+
+/** A value from the configuration's secrets. */
+declare function secret(name: string): string;
+
+/** Runs actions at the same time, and returns their results in order. */
+declare function parallel<A extends ((properties: any) => unknown)[]>(...calls: { [I in keyof A]: [A[I], Parameters<A[I]>[0]] }): { [I in keyof A]: ReturnType<A[I]> };
+
+/** Base64 of UTF-8. */
+declare function btoa(text: string): string;
+
+/** UTF-8 text from base64. */
+declare function atob(text: string): string;
+
+/** A random UUID. */
+declare function uuid(): string;
+
+/** The SHA-256 of UTF-8 text. */
+declare function sha256(text: string, encoding?: "hex" | "base64"): string;
+
+/** The HMAC-SHA-256 of UTF-8 text. */
+declare function hmacSha256(key: string, text: string, encoding?: "hex" | "base64"): string;
+
+/** What the clocks show, by default now and in the business unit's zone. */
+declare function localTime(date?: Date | number | string, zone?: string): Record<"year" | "month" | "day" | "hour" | "minute" | "second" | "offsetMinutes", number> & Record<"weekday" | "date" | "time", string>;
+
+/** Reads ISO 8601. Without an offset, it is a time in the zone. */
+declare function parseDate(text: string, zone?: string): Date;
+
+/** Formats by a pattern such as "EEEE d MMMM, h:mm a". */
+declare function formatDate(date: Date | number | string, pattern: string, zone?: string): string;
+
+/** Adds days and longer by the zone's calendar, and the rest by the clock. */
+declare function addTime(date: Date | number | string, amounts: Partial<Record<"years" | "months" | "weeks" | "days" | "hours" | "minutes" | "seconds", number>>, zone?: string): Date;
+
+/** Formats a number for a locale, by default en-US. */
+declare function formatNumber(amount: number | string, locale?: string, options?: { decimals?: number }): string;
+
+/** Formats an amount of a currency such as USD. */
+declare function formatMoney(amount: number | string, currency: string, locale?: string): string;
+
+/** A phone number as +12025550143, or null. A national one needs its region. */
+declare function toE164(number: string | null | undefined, region?: string): string | null;

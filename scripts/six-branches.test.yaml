@@ -1,0 +1,6 @@
+- { name: Success, vars: { path: ok }, mock: six-branches.mock.yaml, expect: { output: "Success: hello" } }
+- { name: Error, vars: { path: missing }, mock: six-branches.mock.yaml, expect: { output: "Error: 404 Not Found" } }
+- { name: InvalidInput, vars: { path: slow }, mock: six-branches.mock.yaml, expect: { output: "InvalidInput: timeout" } }
+- { name: Default, vars: { path: slow, ms: 90000 }, mock: six-branches.mock.yaml, expect: { output: "Default: no_response" } }
+- { name: Failure, vars: { path: html }, mock: six-branches.mock.yaml, expect: { output: "Failure: not_json" } }
+- { name: Throttle, vars: { path: ok }, force: { Try a path: Throttle }, expect: { output: "Throttle: queue_full" } }
