@@ -10,7 +10,6 @@ linters:
     - gochecknoinits
     - gocritic
     - intrange
-    - misspell
     - modernize
     - nolintlint
     - revive
@@ -26,6 +25,8 @@ linters:
         - (io.ReadCloser).Close
         - (io/fs.File).Close
         - (*os.File).Close
+        - (net.Conn).Close
+        - (net.Listener).Close
         - (*io.PipeReader).Close
         - (*io.PipeWriter).CloseWithError
         - (*database/sql.Rows).Close

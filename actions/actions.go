@@ -5,6 +5,7 @@ package actions
 import (
 	"example.com/callscript/actions/apirequest"
 	"example.com/callscript/actions/callapi"
+	"example.com/callscript/actions/calls"
 	"example.com/callscript/actions/delivery"
 	"example.com/callscript/actions/externalapi"
 	"example.com/callscript/actions/restapi"
@@ -13,10 +14,10 @@ import (
 )
 
 // Standard returns every standard action, sending through the outbox's client.
-func Standard(outbox *delivery.Outbox) []engine.Action {
+func Standard(outbox *delivery.Outbox, hours map[string]*calls.Profile) []engine.Action {
 	client := outbox.Client
-	return []engine.Action{
+	return append([]engine.Action{
 		restapi.New(client), restapi.NewProxy(client), apirequest.New(client), externalapi.New(client),
 		callapi.New(outbox), webhook.New(outbox),
-	}
+	}, calls.Actions(hours)...)
 }

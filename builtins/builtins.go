@@ -28,6 +28,8 @@ declare const console: Record<"log" | "info" | "debug" | "warn" | "error", (...v
 		}),
 		function("parallel<A extends ((properties: any) => unknown)[]>(...calls: { [I in keyof A]: [A[I], Parameters<A[I]>[0]] }): { [I in keyof A]: ReturnType<A[I]> }",
 			"Runs actions at the same time, and returns their results in order.", parallel),
+		function(`onRelease(handler: (release: { cause: "return" | "error" | "caller_hangup" | "script_hangup" | "expired"; durationSeconds: number }) => unknown): void`,
+			"Runs handler once, however the call ends. Requests and deliveries still work in it.", onRelease),
 		function("btoa(text: string): string", "Base64 of UTF-8.", btoa),
 		function("atob(text: string): string", "UTF-8 text from base64.", atob),
 		function("uuid(): string", "A random UUID.", func(args arguments) goja.Value { return args.result(args.runtime.UUID()) }),
@@ -65,12 +67,20 @@ func bind(r *engine.Runtime, name string, body func(arguments) goja.Value) *goja
 	return r.Function(name, func(call goja.FunctionCall) goja.Value { return body(arguments{call, r, name}) })
 }
 
+func onRelease(args arguments) goja.Value {
+	if _, ok := goja.AssertFunction(args.Argument(0)); !ok {
+		args.throw("it takes a function, as in onRelease(({ cause }) => { … })")
+	}
+	args.runtime.OnRelease(args.Argument(0))
+	return goja.Undefined()
+}
+
 func parallel(args arguments) goja.Value {
 	actions, properties := make([]goja.Value, len(args.Arguments)), make([]goja.Value, len(args.Arguments))
 	for i, argument := range args.Arguments {
 		pair, ok := argument.(*goja.Object)
 		if !ok || pair.ClassName() != "Array" || pair.Get("length").ToInteger() != 2 || !args.runtime.IsAction(pair.Get("0")) {
-			args.throw("argument %d must be an action and its properties, as in parallel([RestApi, { … }], [RestApi, { … }])", i+1)
+			args.throw("argument %d must be a request action and its properties, as in parallel([RestApi, { … }], [RestApi, { … }])", i+1)
 		}
 		actions[i], properties[i] = pair.Get("0"), pair.Get("1")
 	}

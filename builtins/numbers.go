@@ -2,6 +2,7 @@ package builtins
 
 import (
 	"math/big"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,28 +28,36 @@ func (a arguments) locale(i int) language.Tag {
 	if err != nil {
 		a.throw("%q is not a locale; use a tag such as en-US or de-DE", a.text(i, "locale"))
 	}
+	if base, _ := tag.Base(); base.String() == "no" {
+		return language.MustParse("nb") // where the data is
+	}
 	return tag
 }
 
 // decimal formats the first argument, rounding its decimal digits half away
 // from zero, as people do: 1.005 is 1.01, though its float lies just below.
 func (a arguments) decimal(locale language.Tag, least, most int) (digits string, negative bool) {
-	const exactDigits = 15
 	text := strings.TrimSpace(a.text(0, "the amount"))
-	approximate, err := strconv.ParseFloat(text, 64)
-	if err != nil || len(text) > 400 || strings.Trim(text, "+-.0123456789eE") != "" {
+	if !decimalPattern.MatchString(text) {
 		a.throw("the amount must be a number, with a point for its decimals and no grouping")
 	}
-	rounded := "0"
-	if exact, ok := new(big.Rat).SetString(strconv.FormatFloat(approximate, 'f', -1, 64)); ok {
-		rounded = exact.Abs(exact).FloatString(most)
+	exact, _ := new(big.Rat).SetString(text)
+	whole, fraction, _ := strings.Cut(new(big.Rat).Abs(exact).FloatString(most), ".")
+	units, err := strconv.ParseUint(whole, 10, 64)
+	if err != nil {
+		a.throw("the amount is too large")
 	}
-	value, _ := strconv.ParseFloat(rounded, 64)
-	if whole, _, _ := strings.Cut(rounded, "."); len(whole) > exactDigits {
-		a.throw("the amount has more than %d digits, so it cannot be shown exactly", exactDigits)
+	// The two halves are printed as integers, since a float would lose digits.
+	printer := message.NewPrinter(locale)
+	digits = printer.Sprint(number.Decimal(units))
+	decimals, _ := strconv.ParseUint(fraction[:max(len(strings.TrimRight(fraction, "0")), least)], 10, 64)
+	if width := max(len(strings.TrimRight(fraction, "0")), least); width > 0 {
+		digits += strings.TrimFunc(printer.Sprint(number.Decimal(1.5)), unicode.IsDigit) + printer.Sprint(number.Decimal(decimals, number.MinIntegerDigits(width), number.NoSeparator()))
 	}
-	return message.NewPrinter(locale).Sprint(number.Decimal(value, number.MinFractionDigits(least), number.MaxFractionDigits(most))), approximate < 0 && value != 0
+	return digits, exact.Sign() < 0 && (units > 0 || decimals > 0)
 }
+
+var decimalPattern = regexp.MustCompile(`^[-+]?(\d{1,40}\.?\d{0,40}|\.\d{1,40})([eE][-+]?\d{1,3})?$`)
 
 func withSign(text string, negative bool) string {
 	if negative {
@@ -66,7 +75,7 @@ func formatNumber(args arguments) goja.Value {
 var (
 	symbolAfter  = strings.Fields("bg ca cs da de el es et fi fr he hr hu is it lt lv nb no pl pt-PT ro ru sk sl sr sv uk vi")
 	symbolApart  = strings.Fields("de-AT de-CH it-CH es-AR es-CO es-UY nl pt")
-	symbolBefore = strings.Fields("es-419 es-CL es-MX es-PE es-US")
+	symbolBefore = strings.Fields("es-419 es-BO es-CL es-CR es-CU es-DO es-EC es-GT es-HN es-MX es-NI es-PA es-PE es-PR es-SV es-US es-VE")
 )
 
 func formatMoney(args arguments) goja.Value {

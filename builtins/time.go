@@ -35,7 +35,7 @@ func (a arguments) zone(i int) *time.Location {
 	return zone
 }
 
-var isoLayouts = []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly}
+var isoLayouts = []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly}
 
 // moment takes a Date, Unix milliseconds, or ISO 8601 text, which without an offset is a time in zone.
 func (a arguments) moment(value goja.Value, zone *time.Location) time.Time {
@@ -90,7 +90,7 @@ func parseDate(args arguments) goja.Value {
 
 func localTime(args arguments) goja.Value {
 	value := args.Argument(0)
-	if len(args.Arguments) == 0 {
+	if len(args.Arguments) != 1 && !args.given(0) { // alone, undefined is a missing variable
 		value = args.newDate()
 	}
 	t := args.moment(value, args.zone(1))
@@ -122,7 +122,7 @@ var dateFields = map[string]string{
 	"HH": "15", "hh": "03", "h": "3", "mm": "04", "ss": "05", "a": "PM", "z": "MST", "XXX": "Z07:00",
 }
 
-var patternPart = regexp.MustCompile(`'[^']*'|y+|M+|d+|E+|H+|h+|m+|s+|X+|[A-Za-z]`)
+var patternPart = regexp.MustCompile(`''|'(?:[^']|'')*'|y+|M+|d+|E+|H+|h+|m+|s+|X+|[A-Za-z]`)
 
 func formatDate(args arguments) goja.Value {
 	t := args.moment(args.Argument(0), args.zone(2))
@@ -131,7 +131,7 @@ func formatDate(args arguments) goja.Value {
 		case part == "''":
 			return "'"
 		case part[0] == '\'':
-			return part[1 : len(part)-1]
+			return strings.ReplaceAll(part[1:len(part)-1], "''", "'")
 		case part == "H":
 			return strconv.Itoa(t.Hour())
 		case dateFields[part] == "":

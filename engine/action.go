@@ -32,10 +32,12 @@ type Action struct {
 	InvalidBranch, FaultBranch string
 
 	// FailureCodes gives the usual code of each other branch that is a failure,
-	// for when a test forces it.
+	// for when a test forces it. "" says that one of those two usually is none.
 	FailureCodes map[string]string
 	// BranchOptional says that a script may fairly ignore the branch.
 	BranchOptional bool
+	// Alone says that it cannot run under parallel.
+	Alone bool
 	// Offline says that the Call may run in a script's tests, since it reaches
 	// nothing outside but through httpcall. Otherwise they must force its result.
 	Offline bool

@@ -28,7 +28,7 @@ func (c changes) forTrace() trace.Changes {
 
 // recordChanges notes in s, which is nil at the start, what has changed in a traced run.
 func (r *Runtime) recordChanges(s *step) {
-	if !r.recorder.contact.Trace {
+	if !r.recorder.contact.records() {
 		return
 	}
 	if s == nil {

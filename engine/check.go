@@ -142,11 +142,12 @@ func (c *checker) checkCall(call *ast.CallExpression) {
 		for i, argument := range call.ArgumentList {
 			if pair, ok := argument.(*ast.ArrayLiteral); ok && len(pair.Value) == 2 && c.actionNamed(pair.Value[0]) != nil {
 				c.checkSite(c.actionNamed(pair.Value[0]), call, pair.Value[1], i+1)
+				c.checkParallelResult(c.actionNamed(pair.Value[0]), call, i)
 			}
 		}
 	case "secret":
 		secrets := c.script.engine.config.Secrets
-		if name, ok := jsast.StringValue(c.tree.Resolve(first)); ok && !slices.Contains(slices.Collect(maps.Keys(secrets)), name) {
+		if name, ok := jsast.StringValue(c.tree.Resolve(first)); ok && !slices.Contains(slices.Collect(maps.Keys(secrets)), name) && !c.tree.InTry(call) {
 			c.find(first, false, "the configuration's secrets have no %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(secrets))))
 		}
 	}

@@ -14,17 +14,54 @@ import (
 // checkResult follows an action's result to where its branch is looked at.
 func (c *checker) checkResult(a *action, call *ast.CallExpression) {
 	uses := []ast.Node{call}
-	if binding, ok := c.tree.Parent(call).(*ast.Binding); ok {
-		if v := c.tree.Variable(binding.Target); v != nil && v.Value != nil {
-			uses = nil
-			for _, use := range v.Uses {
-				uses = append(uses, use)
-			}
+	if v := c.variableHolding(call); v != nil {
+		uses = usesOf(v)
+	}
+	c.checkUses(a, call, uses)
+}
+
+// checkParallelResult follows the result in const [first, second] = parallel(…).
+func (c *checker) checkParallelResult(a *action, call *ast.CallExpression, slot int) {
+	binding, ok := c.tree.Parent(call).(*ast.Binding)
+	spreads := slices.ContainsFunc(call.ArgumentList, func(e ast.Expression) bool { _, ok := e.(*ast.SpreadElement); return ok })
+	if !ok || spreads {
+		return
+	}
+	if pattern, ok := binding.Target.(*ast.ArrayPattern); ok && slot < len(pattern.Elements) {
+		if v := c.tree.Variable(pattern.Elements[slot]); v != nil && !v.Changes {
+			c.checkUses(a, pattern.Elements[slot], usesOf(v))
 		}
 	}
+}
+
+// variableHolding returns the variable that is declared with node, and never changes.
+func (c *checker) variableHolding(node ast.Node) *jsast.Variable {
+	binding, ok := c.tree.Parent(node).(*ast.Binding)
+	if _, isParameter := c.tree.Parent(binding).(*ast.ParameterList); ok && !isParameter {
+		if v := c.tree.Variable(binding.Target); v != nil && !v.Changes {
+			return v
+		}
+	}
+	return nil
+}
+
+func usesOf(v *jsast.Variable) (uses []ast.Node) {
+	for _, use := range v.Uses {
+		uses = append(uses, use)
+	}
+	return uses
+}
+
+func (c *checker) checkUses(a *action, result ast.Node, uses []ast.Node) {
 	uses = slices.DeleteFunc(uses, func(use ast.Node) bool { return !c.mayLookAtBranch(use) })
 	if len(uses) == 0 && !a.BranchOptional {
-		c.find(call, true, "nothing looks at the branch of this %s, so a failure would pass unnoticed; use .on({ … }) or .branch", a.Name)
+		c.find(result, true, "nothing looks at the branch of this %s, so a failure would pass unnoticed; use .on({ … }) or .branch", a.Name)
+	}
+	if slices.ContainsFunc(uses, func(use ast.Node) bool {
+		assignment, ok := c.tree.Parent(c.tree.Parent(use)).(*ast.AssignExpression)
+		return ok && assignment.Left == c.tree.Parent(use)
+	}) {
+		return // the script sets a branch of its own
 	}
 	for _, use := range uses {
 		switch parent := c.tree.Parent(use).(type) {
@@ -50,6 +87,9 @@ func (c *checker) mayLookAtBranch(use ast.Node) bool {
 	switch parent := c.tree.Parent(use).(type) {
 	case *ast.ExpressionStatement:
 		return false
+	case *ast.CallExpression:
+		method, ok := parent.Callee.(*ast.DotExpression)
+		return !ok || c.global(method.Left) != "console"
 	case *ast.DotExpression:
 		return tellsBranch(parent.Identifier.Name.String())
 	case *ast.Binding:
@@ -97,6 +137,11 @@ func (c *checker) checkHandlers(a *action, on ast.Node, argument ast.Expression,
 
 // checkBranchNames judges the names that an expression, which is a branch, is compared with.
 func (c *checker) checkBranchNames(a *action, branch ast.Expression) {
+	if v := c.variableHolding(branch); v != nil {
+		for _, use := range v.Uses {
+			c.checkBranchNames(a, use)
+		}
+	}
 	judge := func(other ast.Expression, warning bool) {
 		if name, ok := jsast.StringValue(c.tree.Resolve(other)); ok && !slices.Contains(a.Branches, name) {
 			c.find(other, warning, "%s", noSuchBranch(a, name))

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dop251/goja/ast"
+	"github.com/dop251/goja/token"
 
 	"example.com/callscript/internal/jsast"
 	"example.com/callscript/internal/template"
@@ -76,11 +77,14 @@ func (c *checker) checkProperties(a *action, call *ast.CallExpression, members [
 func (c *checker) tryProperties(a *action, scope *guessedScope, members []jsast.Member, open bool) *Input {
 	in := &Input{action: a, scope: scope, slots: make([]slot, len(a.Properties)), checking: true}
 	for _, m := range members {
-		if c.tree.Global(m.Value) == "undefined" {
+		if void, ok := m.Value.(*ast.UnaryExpression); ok && void.Operator == token.VOID || c.tree.Global(m.Value) == "undefined" {
 			continue
 		}
 		i := a.propertyIndex(m.Name)
 		text, whole := c.tree.Constant(m.Value)
+		if c.makesJSONText(m.Value) {
+			text = `"{}"`
+		}
 		if i >= 0 && dependsOnVariables(&a.Properties[i], JSON{text}) {
 			text, whole = "", false
 		}
@@ -109,8 +113,19 @@ func (c *checker) tryProperties(a *action, scope *guessedScope, members []jsast.
 	return in
 }
 
-// dependsOnVariables reports whether a literal's very type or choice is a variable's.
+// makesJSONText reports whether an expression is JSON.stringify({ … }) or asjson({ … }).
+func (c *checker) makesJSONText(expression ast.Expression) bool {
+	call, ok := expression.(*ast.CallExpression)
+	if !ok || len(call.ArgumentList) == 0 {
+		return false
+	}
+	_, ofObject := call.ArgumentList[0].(*ast.ObjectLiteral)
+	member, ok := call.Callee.(*ast.DotExpression)
+	return ofObject && (c.global(call.Callee) == "asjson" || ok && c.global(member.Left) == "JSON" && member.Identifier.Name == "stringify")
+}
+
+// dependsOnVariables reports whether a literal's very meaning is a variable's.
 func dependsOnVariables(property *Property, value JSON) bool {
 	p, found := template.First(value.Text())
-	return value.Kind() == Text && found && !property.Verbatim && (p.Source == value.Text() || property.Kinds&Text == 0 || property.Choices != nil)
+	return value.Kind() == Text && found && !property.Verbatim && (p.Source == value.Text() || property.Kinds&(Object|Array) == 0 && !property.Address)
 }

@@ -30,6 +30,9 @@ func (c *checker) checkText(a *action, m jsast.Member) {
 			}
 		}
 		for j, piece := range pieces {
+			if where != "inside an object" && !piece.Computed {
+				c.checkCredential("", piece.Node, piece.Text)
+			}
 			if p, found := template.First(piece.Text); found && !property.Verbatim {
 				c.find(piece.Node, true, "%s is not filled %s; write ${vars.%s} in a template literal, or raw(…) if the braces are meant", p.Source, where, p.Path)
 			}

@@ -65,12 +65,14 @@ func (e *Engine) CompileFile(file, projectDir string) (*Script, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.Compile(Source{Name: file, Text: text, Project: confinedDir(projectDir), Path: filepath.ToSlash(inProject)})
+	return e.Compile(Source{Name: file, Text: text, Project: ProjectDir(projectDir), Path: filepath.ToSlash(inProject)})
 }
 
-type confinedDir string
+// ProjectDir is a folder as a Source's Project. Links in it cannot lead out.
+type ProjectDir string
 
-func (dir confinedDir) Open(name string) (fs.File, error) { return os.OpenInRoot(string(dir), name) }
+// Open implements fs.FS.
+func (dir ProjectDir) Open(name string) (fs.File, error) { return os.OpenInRoot(string(dir), name) }
 
 // Compile compiles a script. A fault in its source is an *Error.
 func (e *Engine) Compile(source Source) (*Script, error) {
@@ -143,6 +145,9 @@ func (s *Script) Sources() map[string]string {
 	}
 	return sources
 }
+
+// Mentions reports whether name is an identifier or a string in the source.
+func (s *Script) Mentions(name string) bool { return s.survey.names[name] }
 
 // Literals returns, in order, the texts that the source compares something with.
 func (s *Script) Literals() []string { return slices.Sorted(maps.Keys(s.survey.compared)) }

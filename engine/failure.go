@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,7 +51,11 @@ func (r *Runtime) fail(kind trace.ErrorKind, site callSite, format string, args 
 }
 
 func (r *Runtime) abort(cause error, site callSite) {
-	r.end(&Error{Kind: trace.KindAborted, Message: cause.Error(), Cause: cause}, site)
+	kind := trace.KindAborted
+	if errors.Is(cause, ErrHungUp) {
+		kind = trace.KindHangUp
+	}
+	r.end(&Error{Kind: kind, Message: cause.Error(), Cause: cause}, site)
 }
 
 func (r *Runtime) end(failure *Error, site callSite) {

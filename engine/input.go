@@ -37,12 +37,13 @@ type Problem struct {
 // Input is an action's properties, checked against its declaration. It is
 // valid only during Prepare. Its methods take declared names, and panic on others.
 type Input struct {
-	action   *action
-	scope    scope
-	slots    []slot // by the property's index
-	unknown  []Field
-	problems []Problem
-	presets  []Field
+	action    *action
+	scope     scope
+	slots     []slot // by the property's index
+	unknown   []Field
+	problems  []Problem
+	presets   []Field
+	readsOnly bool
 
 	// Under Check, where some properties are computed and so not known:
 	checking, preparing bool
@@ -138,6 +139,9 @@ type Masking func(use func(*trace.Masker))
 // Masking is for an action that stores something which people will see later.
 // What it returns may be used during the Call, on any goroutine.
 func (in *Input) Masking() Masking { return in.scope.masking() }
+
+// ReadsOnly says that the Call changes nothing, so a hang-up may cut it short.
+func (in *Input) ReadsOnly() { in.readsOnly = true }
 
 // Preset sets a variable whichever branch is taken, on bad input too, unless
 // the Result sets it.

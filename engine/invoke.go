@@ -20,6 +20,7 @@ type invocation struct {
 	label        string // for Taken
 	site         callSite
 	number, slot int
+	readsOnly    bool
 	inputs       []Field
 	presets      []Field
 	call         Call // nil if the result was settled without one
@@ -49,8 +50,10 @@ func (a *action) install(r *Runtime) goja.Value {
 	return function
 }
 
-// IsAction reports whether value is the function of an action.
-func (r *Runtime) IsAction(value goja.Value) bool { return r.actionOf(value) != nil }
+// IsAction reports whether value is the function of an action that Parallel can run.
+func (r *Runtime) IsAction(value goja.Value) bool {
+	return r.actionOf(value) != nil && !r.actionOf(value).Alone
+}
 
 func (r *Runtime) actionOf(value goja.Value) *action {
 	for _, bound := range r.actions {
@@ -95,7 +98,7 @@ func (r *Runtime) prepare(a *action, properties goja.Value) *invocation {
 	default:
 		v.call = call
 	}
-	v.inputs, v.presets = in.shown(), in.presets
+	v.inputs, v.presets, v.readsOnly = in.shown(), in.presets, in.readsOnly
 	return v
 }
 
@@ -118,18 +121,20 @@ func runPrepare(a *action, in *Input) (call Call, err error) {
 // perform runs the calls while the script is off the processor, and records them.
 func (r *Runtime) perform(all ...*invocation) {
 	r.meter.leave()
+	ctx, done := r.callContext(all)
 	switch {
 	case r.recorder.contact.Substitutes != nil:
 		r.substituteAll(all)
 	case len(all) == 1:
-		all[0].perform(r.ctx)
+		all[0].perform(ctx)
 	default:
 		var group sync.WaitGroup
 		for _, v := range all {
-			group.Go(func() { v.perform(r.ctx) })
+			group.Go(func() { v.perform(ctx) })
 		}
 		group.Wait()
 	}
+	done()
 	r.meter.enter()
 
 	stopped := r.ctx.Err() != nil || slices.ContainsFunc(all, func(v *invocation) bool { return v.abort != nil })

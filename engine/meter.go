@@ -148,6 +148,15 @@ func (m *meter) noteCancellation() {
 	}
 }
 
+// restart gives the run its limit of time anew, and forgets why it was stopped.
+func (m *meter) restart() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.settle(0)
+	m.used, m.stopped, m.overdue = 0, nil, nil
+	m.interrupt()
+}
+
 // stopReason tells why the run must end, or nil.
 func (m *meter) stopReason() *Error {
 	m.mu.Lock()

@@ -79,3 +79,11 @@ func (r *readings) nextUUID() (id string) {
 	}
 	return id
 }
+
+func (r *readings) release(cause string, lasted time.Duration) *trace.Release {
+	r.kept.Release = &trace.Release{Cause: cause, Seconds: int(lasted.Round(time.Second).Seconds())}
+	if r.supplied != nil && r.supplied.Release != nil {
+		r.kept.Release = r.supplied.Release
+	}
+	return r.kept.Release
+}

@@ -25,23 +25,24 @@ const (
 // secret found in any step must be masked in logs and errors too, but it only
 // holds on to values: masking and positions wait until there is something to show.
 type recorder struct {
-	script    *Script
-	contact   *Contact
-	started   time.Time
-	steps     []*step
-	taken     []Taken
-	final     changes
-	snapshot  []Field // of the variables, as last recorded
-	readings  readings
-	finalVars JSON
-	ctx       context.Context
-	room      int // bytes left for values
-	logRoom   int // and for console steps, which large replies must not crowd out
-	hasLogs   bool
-	truncated bool
-	masker    *trace.Masker // made on first need
-	lending   sync.Mutex    // of masker, to calls
-	learned   int           // by masker: the variables, and then steps
+	script      *Script
+	contact     *Contact
+	started     time.Time
+	steps       []*step
+	taken       []Taken
+	final       changes
+	snapshot    []Field // of the variables, as last recorded
+	readings    readings
+	finalVars   JSON
+	ctx         context.Context
+	room        int // bytes left for values
+	logRoom     int // and for console steps, which large replies must not crowd out
+	hasLogs     bool
+	hasFailures bool
+	truncated   bool
+	masker      *trace.Masker // made on first need
+	lending     sync.Mutex    // of masker, to calls
+	learned     int           // by masker: the variables, and then steps
 }
 
 type step struct {
@@ -78,10 +79,10 @@ func (c *recorder) action(v *invocation, outputs []Field) *step {
 		attempts: c.keepAttempts(result.Attempts), notes: result.Notes, secrets: result.Secrets,
 		layouts: v.action.layouts, setVars: c.keepFields(result.SetVars),
 	}
-	c.steps = append(c.steps, s)
+	c.steps, c.hasFailures = append(c.steps, s), c.hasFailures || result.Failure != nil
 	if s.branch != "" {
-		taken := Taken{Action: s.action, Caption: v.label, Branch: s.branch}
-		if c.contact.Substitutes != nil {
+		taken := Taken{Action: s.action, Caption: v.label, Branch: s.branch, Duration: s.duration}
+		if c.contact.Substitutes != nil || c.contact.records() {
 			taken.Position, taken.Slot = c.script.place(&Error{}, s.site).Position, v.slot
 		}
 		c.taken = append(c.taken, taken)
@@ -177,11 +178,14 @@ func (c *recorder) theMasker() *trace.Masker {
 }
 
 // hasAudience reports whether anything of the run will be shown.
-func (c *recorder) hasAudience(failed bool) bool { return c.contact.Trace || c.hasLogs || failed }
+func (c *recorder) hasAudience(failed bool) bool {
+	return c.contact.Trace || c.hasLogs || failed || c.contact.TraceProblems && c.hasFailures
+}
 
 // finish makes the Outcome, and masks failure in place.
 func (c *recorder) finish(output JSON, failure *Error) *Outcome {
 	outcome := &Outcome{Output: output, Taken: c.taken, Vars: c.finalVars}
+	outcome.Problem = c.hasFailures || failure != nil && failure.Kind != trace.KindHangUp
 	if !c.hasAudience(failure != nil) {
 		return outcome
 	}
@@ -198,7 +202,7 @@ func (c *recorder) finish(output JSON, failure *Error) *Outcome {
 			outcome.Logs = append(outcome.Logs, s)
 		}
 	}
-	if c.contact.Trace {
+	if c.contact.Trace || c.contact.TraceProblems && outcome.Problem {
 		outcome.Trace = t
 	}
 	return outcome

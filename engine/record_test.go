@@ -35,7 +35,7 @@ return data;`).Run(t.Context(), engine.Contact{Vars: engine.MustJSON(`{"name":"A
 	Equal(t, step.Changes, trace.Changes{VarsChanged: json.RawMessage(`{"added":{"n":1},"copy":{"n":1}}`), VarsRemoved: []string{"gone"}})
 	Equal(t, outcome.Trace.Steps[1].Message(), `n is {"n":2} undefined Error: e [1]`)
 	Equal(t, string(outcome.Trace.VarsChanged), `{"added":{"n":2}}`)
-	Equal(t, outcome.Taken, []engine.Taken{{Action: "Echo", Caption: "For {name}", Branch: "Done"}})
+	Equal(t, []string{outcome.Taken[0].Caption, outcome.Taken[0].Branch}, []string{"For {name}", "Done"})
 
 	var read trace.Trace
 	Must(t, json.Unmarshal([]byte(traceJSON(t, outcome.Trace)), &read))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
@@ -23,14 +24,26 @@ type Contact struct {
 	Tables []Field
 	// Trace asks for Outcome.Trace. Without it a run costs less.
 	Trace bool
+	// TraceProblems asks for it only if the Outcome has Problem.
+	TraceProblems bool
+	// HangUp, if set, ends when the caller has gone. An action that only reads and
+	// is under way is then cancelled, and the script stops; any other finishes.
+	HangUp context.Context
+	// Ended, if set, is called when the script has ended, before its onRelease
+	// handlers, with a cause from package trace. It returns the cause to tell them.
+	Ended func(output JSON, cause string) string
 	// Substitutes is nil in a real run.
 	Substitutes *Substitutes
 }
+
+func (c *Contact) records() bool { return c.Trace || c.TraceProblems }
 
 // Outcome is what came of a run, whether or not it failed.
 type Outcome struct {
 	// Output is what the script returned, not masked. It is null if the run failed.
 	Output JSON
+	// Problem says that the script failed, or an action had a Failure.
+	Problem bool
 	// Taken lists the actions that ended, in order.
 	Taken []Taken
 	// Logs holds the console steps, masked.
@@ -45,7 +58,8 @@ type Outcome struct {
 // unmasked, Caption is as the author wrote it; a computed one gives the action's name.
 type Taken struct {
 	Action, Caption, Branch string
-	// These identify its Site. They are given only under Substitutes.
+	Duration                time.Duration
+	// These identify its Site. They are given only with a trace or Substitutes.
 	Position trace.Position
 	Slot     int
 }
@@ -70,6 +84,9 @@ func (s *Script) Run(ctx context.Context, contact Contact) (*Outcome, error) {
 		failure = r.guard(func() { r.setUp(&contact) })
 		if failure == nil {
 			failure = r.execute(&output)
+		}
+		if failure = r.release(output, failure); failure != nil {
+			output = JSON{"null"}
 		}
 		r.recordFinalVars(failure != nil)
 		r.meter.finish()
@@ -96,7 +113,7 @@ func (r *Runtime) setUp(contact *Contact) {
 	r.vm.SetMaxCallStackSize(maxCallDepth)
 	r.vm.SetParserOptions(parser.WithDisableSourceMaps)
 	r.vm.SetPromiseRejectionTracker(r.trackRejection)
-	if contact.Trace || contact.Substitutes != nil {
+	if contact.records() || contact.Substitutes != nil {
 		r.recorder.readings.watch(r.ctx, r.vm, contact.Substitutes)
 	}
 	r.objectPrototype = r.vm.NewObject().Prototype()
@@ -114,7 +131,7 @@ func (r *Runtime) setUp(contact *Contact) {
 }
 
 func (r *Runtime) setUpVars(contact *Contact) {
-	if len(contact.Vars.text) >= bulkBytes || contact.Tables != nil || contact.Trace {
+	if len(contact.Vars.text) >= bulkBytes || contact.Tables != nil || contact.records() {
 		defer r.meter.refund(r.meter.beginOwnWork())
 	}
 	vars := contact.Vars

@@ -31,6 +31,8 @@ type Runtime struct {
 	lateModules     []*module // whose literals the script's survey may lack
 	rejections      []rejection
 	failure         *Error // set by end
+	releaseHandlers []goja.Value
+	releasing       bool
 	hasBigInt       bool
 	scratch         []byte
 }

@@ -11,7 +11,7 @@ import (
 // script. With them a run's time is virtual: it moves only when an action calls
 // Sleep, and then at once. Actions under parallel run in turn, from the same moment.
 type Substitutes struct {
-	// Call is asked for the result of each action whose input is valid.
+	// Call is asked for the result of each action.
 	Call func(ctx context.Context, pending *Pending) (Result, error)
 	// Start is the time at which the run begins.
 	Start time.Time
@@ -27,6 +27,7 @@ type Pending struct {
 	Caption string
 	Label   string // as in Taken
 	Inputs  JSON   // not masked
+	Invalid bool   // its input was refused, which is all that Real says
 	Real    Call
 }
 
@@ -92,10 +93,11 @@ func (r *Runtime) substituteAll(all []*invocation) {
 	clock := virtualOf(r.ctx).now
 	start, end := *clock, *clock
 	for _, v := range all {
-		if call := v.call; call != nil {
-			pending := &Pending{Action: &v.action.Action, Number: v.number, Caption: v.caption, Label: v.label, Inputs: ObjectJSON(v.inputs...), Real: call}
-			v.call = func(ctx context.Context) (Result, error) { return r.recorder.contact.Substitutes.Call(ctx, pending) }
+		pending := &Pending{Action: &v.action.Action, Number: v.number, Caption: v.caption, Label: v.label, Inputs: ObjectJSON(v.inputs...), Real: v.call}
+		if settled := v.result; v.call == nil {
+			pending.Invalid, pending.Real = true, func(context.Context) (Result, error) { return settled, nil }
 		}
+		v.call = func(ctx context.Context) (Result, error) { return r.recorder.contact.Substitutes.Call(ctx, pending) }
 		*clock = start
 		if v.perform(r.ctx); clock.After(end) {
 			end = *clock

@@ -263,6 +263,216 @@ interface WebhookResult {
 /** Queues a POST that is retried for hours, with an e-mail if it keeps failing. The script does not wait for it. */
 declare function Webhook(properties?: WebhookProperties): WebhookResult;
 
+interface PlayProperties {
+  /** The step's label in the trace. */
+  "caption"?: string | String;
+  /** The name of saved properties in the configuration. */
+  "template"?: string | String;
+  /** Text to speak, on a line that can. */
+  "say"?: string | String;
+  /** Of say, such as en-US. */
+  "language"?: string | String;
+  /** Of say, as the line names it. */
+  "voice"?: string | String;
+  /** A recording, which a line that can play it prefers. */
+  "file"?: string | String;
+}
+
+type PlayBranch = "Done" | "Error";
+
+interface PlayResult {
+  branch: PlayBranch;
+  /** Empty on success. */
+  errorArgList: ErrorArgList;
+  /** Calls the handler named after the branch, else Default, and returns what that returns. */
+  on(handlers: Handlers<PlayBranch, PlayResult>): any;
+}
+
+/** Plays a prompt. */
+declare function Play(properties?: PlayProperties): PlayResult;
+
+interface MenuProperties {
+  /** The step's label in the trace. */
+  "caption"?: string | String;
+  /** The name of saved properties in the configuration. */
+  "template"?: string | String;
+  /** Text to speak, on a line that can. */
+  "say"?: string | String;
+  /** Of say, such as en-US. */
+  "language"?: string | String;
+  /** Of say, as the line names it. */
+  "voice"?: string | String;
+  /** A recording, which a line that can play it prefers. */
+  "file"?: string | String;
+  /** How long to wait after the prompt. Default: 5. */
+  "timeoutSeconds"?: number | `${number}` | Placeholder;
+}
+
+type MenuBranch = "0" | "1" | "2" | "3" | "4" | "5" | "6" | "7" | "8" | "9" | "*" | "#" | "Timeout" | "Error";
+
+interface MenuResult {
+  branch: MenuBranch;
+  /** Empty on success. */
+  errorArgList: ErrorArgList;
+  /** Calls the handler named after the branch, else Default, and returns what that returns. */
+  on(handlers: Handlers<MenuBranch, MenuResult>): any;
+}
+
+/** Plays a prompt and waits for one key, which is the branch. */
+declare function Menu(properties?: MenuProperties): MenuResult;
+
+interface CaptureProperties {
+  /** The step's label in the trace. */
+  "caption"?: string | String;
+  /** The name of saved properties in the configuration. */
+  "template"?: string | String;
+  /** Text to speak, on a line that can. */
+  "say"?: string | String;
+  /** Of say, such as en-US. */
+  "language"?: string | String;
+  /** Of say, as the line names it. */
+  "voice"?: string | String;
+  /** A recording, which a line that can play it prefers. */
+  "file"?: string | String;
+  /** With fewer, the branch is Timeout. Default: 1. */
+  "minDigits"?: number | `${number}` | Placeholder;
+  /** The entry ends at this many. Default: 64. */
+  "maxDigits"?: number | `${number}` | Placeholder;
+  /** The key that ends the entry. Default: "#". */
+  "terminator"?: "0" | "1" | "2" | "3" | "4" | "5" | "6" | "7" | "8" | "9" | "*" | "#" | "none" | Lowercase<"0" | "1" | "2" | "3" | "4" | "5" | "6" | "7" | "8" | "9" | "*" | "#" | "none"> | Placeholder;
+  /** How long to wait for each key. Default: 5. */
+  "timeoutSeconds"?: number | `${number}` | Placeholder;
+  /** Whether the digits are masked. Default: true. */
+  "sensitive"?: boolean | Placeholder;
+}
+
+type CaptureBranch = "Done" | "Timeout" | "Error";
+
+interface CaptureResult {
+  branch: CaptureBranch;
+  /** As text, with leading zeros. */
+  "digits": string;
+  /** Empty on success. */
+  errorArgList: ErrorArgList;
+  /** Calls the handler named after the branch, else Default, and returns what that returns. */
+  on(handlers: Handlers<CaptureBranch, CaptureResult>): any;
+}
+
+/** Plays a prompt and collects digits. */
+declare function Capture(properties?: CaptureProperties): CaptureResult;
+
+interface ReqAgentProperties {
+  /** The step's label in the trace. */
+  "caption"?: string | String;
+  /** The name of saved properties in the configuration. */
+  "template"?: string | String;
+  /** The queue to join. Required. */
+  "skill"?: string | String;
+  /** For the agent's screen, where the line can carry it. */
+  "data"?: Record<string, any> | Placeholder;
+}
+
+type ReqAgentBranch = "Answered" | "Unavailable" | "Error";
+
+interface ReqAgentResult {
+  branch: ReqAgentBranch;
+  /** Empty on success. */
+  errorArgList: ErrorArgList;
+  /** Calls the handler named after the branch, else Default, and returns what that returns. */
+  on(handlers: Handlers<ReqAgentBranch, ReqAgentResult>): any;
+}
+
+/** Puts the caller in a queue for an agent. */
+declare function ReqAgent(properties?: ReqAgentProperties): ReqAgentResult;
+
+interface TransferProperties {
+  /** The step's label in the trace. */
+  "caption"?: string | String;
+  /** The name of saved properties in the configuration. */
+  "template"?: string | String;
+  /** A phone number, an extension or a SIP address. Required. */
+  "to"?: string | String;
+  /** How long to let it ring. Default: 30. */
+  "timeoutSeconds"?: number | `${number}` | Placeholder;
+}
+
+type TransferBranch = "Answered" | "Busy" | "NoAnswer" | "Error";
+
+interface TransferResult {
+  branch: TransferBranch;
+  /** Empty on success. */
+  errorArgList: ErrorArgList;
+  /** Calls the handler named after the branch, else Default, and returns what that returns. */
+  on(handlers: Handlers<TransferBranch, TransferResult>): any;
+}
+
+/** Connects the caller to a number. */
+declare function Transfer(properties?: TransferProperties): TransferResult;
+
+interface WaitProperties {
+  /** The step's label in the trace. */
+  "caption"?: string | String;
+  /** The name of saved properties in the configuration. */
+  "template"?: string | String;
+  /** Required. */
+  "seconds"?: number | `${number}` | Placeholder;
+}
+
+type WaitBranch = "Done";
+
+interface WaitResult {
+  branch: WaitBranch;
+  /** Empty on success. */
+  errorArgList: ErrorArgList;
+  /** Calls the handler named after the branch, else Default, and returns what that returns. */
+  on(handlers: Handlers<WaitBranch, WaitResult>): any;
+}
+
+/** Stays silent for a while. */
+declare function Wait(properties?: WaitProperties): WaitResult;
+
+interface HangupProperties {
+  /** The step's label in the trace. */
+  "caption"?: string | String;
+  /** The name of saved properties in the configuration. */
+  "template"?: string | String;
+}
+
+type HangupBranch = "Done";
+
+interface HangupResult {
+  branch: HangupBranch;
+  /** Empty on success. */
+  errorArgList: ErrorArgList;
+  /** Calls the handler named after the branch, else Default, and returns what that returns. */
+  on(handlers: Handlers<HangupBranch, HangupResult>): any;
+}
+
+/** Ends the call. The script goes on until its next call action. */
+declare function Hangup(properties?: HangupProperties): HangupResult;
+
+interface HoursProperties {
+  /** The step's label in the trace. */
+  "caption"?: string | String;
+  /** The name of saved properties in the configuration. */
+  "template"?: string | String;
+  /** A name under hours in the configuration. Required. */
+  "profile"?: string | String;
+}
+
+type HoursBranch = "Open" | "Closed" | "Holiday";
+
+interface HoursResult {
+  branch: HoursBranch;
+  /** Empty on success. */
+  errorArgList: ErrorArgList;
+  /** Calls the handler named after the branch, else Default, and returns what that returns. */
+  on(handlers: Handlers<HoursBranch, HoursResult>): any;
+}
+
+/** Tells whether a team is at work now. */
+declare function Hours(properties?: HoursProperties): HoursResult;
+
 /** One line of JSON in which numbers and booleans are strings, unless typed. */
 declare function asjson(value: unknown, options?: { typed?: boolean }): string;
 interface Object { asjson(options?: { typed?: boolean }): string }
@@ -287,6 +497,9 @@ declare function secret(name: string): string;
 
 /** Runs actions at the same time, and returns their results in order. */
 declare function parallel<A extends ((properties: any) => unknown)[]>(...calls: { [I in keyof A]: [A[I], Parameters<A[I]>[0]] }): { [I in keyof A]: ReturnType<A[I]> };
+
+/** Runs handler once, however the call ends. Requests and deliveries still work in it. */
+declare function onRelease(handler: (release: { cause: "return" | "error" | "caller_hangup" | "script_hangup" | "expired"; durationSeconds: number }) => unknown): void;
 
 /** Base64 of UTF-8. */
 declare function btoa(text: string): string;

@@ -21,6 +21,7 @@ const (
 	KindBranch    ErrorKind = "branch"    // .on had no way to go, or names no branch
 	KindLimit     ErrorKind = "limit"     // time, actions, recursion or memory
 	KindCancelled ErrorKind = "cancelled" // the run's context ended
+	KindHangUp    ErrorKind = "hangup"    // the caller went away, which is no fault
 	KindAborted   ErrorKind = "aborted"   // an action ended the run: no mock matched, say
 	KindInternal  ErrorKind = "internal"  // a fault in Go code
 )

@@ -235,6 +235,26 @@ func (m *Masker) LearnSource(line string) {
 	}
 }
 
+// Source masks the secrets in a script's string literals, and leaves it valid.
+func (m *Masker) Source(source string) string {
+	for _, found := range spelledOut.FindAllStringSubmatch(source, -1) {
+		if text := strings.Join(found[3:], ""); m.IsSecretName(found[1]) && len(text) >= shortSecret && template.Origin(text) == "" {
+			m.LearnJSON(found[1], jsontext.Quote(text))
+		}
+	}
+	lines := strings.SplitAfter(source, "\n")
+	for _, line := range lines {
+		for _, literal := range stringLiteral.FindAllString(line, -1) {
+			m.LearnText(literal[1 : len(literal)-1])
+		}
+	}
+	m.shortLengths = nil // in code, a short secret could not be told from a number
+	for i, line := range lines {
+		lines[i] = m.Text(line)
+	}
+	return strings.Join(lines, "")
+}
+
 // LearnAttempt finds the secrets in a request.
 func (m *Masker) LearnAttempt(attempt *Attempt) {
 	for _, text := range append([]string{attempt.URL, attempt.Body}, attempt.Redirects...) {

@@ -26,7 +26,9 @@ func (t *Trace) WriteText(w io.Writer, colour bool) error {
 	for i := range t.Steps {
 		p.step(&t.Steps[i])
 	}
-	if t.Error != nil {
+	if t.Error != nil && t.Error.Kind == KindHangUp {
+		p.event(t.Duration, p.paint(yellow, "✓ the caller hung up"))
+	} else if t.Error != nil {
 		p.event(t.Duration, p.paint(red, "✗ failed")+"  "+t.Error.Error())
 	} else {
 		p.event(t.Duration, p.paint(green, "✓ finished"))
@@ -84,7 +86,7 @@ func (p *page) step(s *Step) {
 	if s.Caption != s.Action {
 		title += " (" + printable.Line(s.Action) + ")"
 	}
-	if failure, _ := jsontext.Child(string(s.Outputs), "errorArgList"); failure != "{}" {
+	if s.Failed() {
 		style = red
 	}
 	if time.Duration(s.Queued) >= time.Millisecond {

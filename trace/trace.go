@@ -73,6 +73,12 @@ func (s *Step) Message() string {
 	return strings.Join(words, " ")
 }
 
+// Failed reports whether the step is an action with a failure in its errorArgList.
+func (s *Step) Failed() bool {
+	failure, found := jsontext.Child(string(s.Outputs), "errorArgList")
+	return found && failure != "{}"
+}
+
 // Changes tells which variables were set or deleted.
 type Changes struct {
 	VarsChanged json.RawMessage `json:"varsChanged,omitempty"`
@@ -115,7 +121,23 @@ type Replay struct {
 	// RandomSeed seeds the PCG generator behind Math.random, as both its words. It is 0 if that was not used.
 	RandomSeed uint64   `json:"randomSeed,string"`
 	UUIDs      []string `json:"uuids"`
+	Release    *Release `json:"release,omitempty"`
 }
+
+// Release is what the onRelease handlers were told.
+type Release struct {
+	Cause   string `json:"cause"`
+	Seconds int    `json:"durationSeconds"`
+}
+
+// The causes of a release.
+const (
+	CauseReturn       = "return"
+	CauseError        = "error"
+	CauseCallerHangUp = "caller_hangup"
+	CauseScriptHangUp = "script_hangup"
+	CauseExpired      = "expired"
+)
 
 // Duration is written in JSON as milliseconds, to the microsecond.
 type Duration time.Duration

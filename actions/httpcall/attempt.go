@@ -52,10 +52,15 @@ func (x *exchange) RoundTrip(*http.Request) (*http.Response, error) {
 // authorize returns the request's headers with the endpoint's credentials on top.
 func (x *exchange) authorize() (http.Header, bool) {
 	e := x.endpoint
-	if e == nil || len(e.credentials) == 0 && e.tokens == nil {
-		return x.request.Header, true
+	header := x.request.Header
+	if next, ok := x.ctx.Value(traceParentKey{}).(func() string); ok && header["Traceparent"] == nil {
+		header = header.Clone()
+		header.Set("Traceparent", next())
 	}
-	header := x.request.Header.Clone()
+	if e == nil || len(e.credentials) == 0 && e.tokens == nil {
+		return header, true
+	}
+	header = header.Clone()
 	maps.Copy(header, e.credentials)
 	if e.tokens != nil {
 		t, err := e.tokens.get(x.ctx)

@@ -3,6 +3,7 @@ package httpcall
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sony/gobreaker/v2"
@@ -26,9 +27,9 @@ func count(b *breaker, health error) {
 
 // unitBreaker is the one breaker of a business unit, for all its URLs.
 type unitBreaker struct {
-	limits BreakerLimits
-
 	mu       sync.Mutex
+	limits   BreakerLimits
+	peers    Health
 	breaker  *breaker
 	resumeAt time.Time
 	recent   []time.Time // when the last MinPerSecond actions ended, within a second
@@ -43,7 +44,7 @@ func newUnitBreaker(limits BreakerLimits) *unitBreaker {
 // reset starts afresh, in place of half-open, which would hold everybody behind one probe.
 func (u *unitBreaker) reset() {
 	const buckets = 300
-	u.resumeAt, u.recent = time.Time{}, nil
+	u.resumeAt, u.recent, u.peers = time.Time{}, nil, Health{}
 	u.breaker = gobreaker.NewTwoStepCircuitBreaker[struct{}](gobreaker.Settings{
 		Interval:      u.limits.Window,
 		BucketPeriod:  u.limits.Window / buckets,
@@ -60,8 +61,8 @@ func (u *unitBreaker) noteState(state gobreaker.State) {
 }
 
 func (u *unitBreaker) readyToTrip(counts gobreaker.Counts) bool {
-	failed, ended := float64(counts.TotalFailures), float64(counts.TotalFailures+counts.TotalSuccesses)
-	return len(u.recent) >= u.limits.MinPerSecond && failed > 0 && failed/ended >= u.limits.FailureRate
+	failed, ended := float64(int(counts.TotalFailures)+u.peers.Failed), float64(int(counts.TotalFailures+counts.TotalSuccesses)+u.peers.Ended)
+	return len(u.recent)+u.peers.LastSecond >= u.limits.MinPerSecond && failed > 0 && failed/ended >= u.limits.FailureRate
 }
 
 // pause is how much longer the breaker stays open.
@@ -90,13 +91,62 @@ func (u *unitBreaker) record(health error) {
 	}
 	now := time.Now()
 	u.recent = append(u.recent, now)
-	for len(u.recent) > 0 && (len(u.recent) > u.limits.MinPerSecond || now.Sub(u.recent[0]) > time.Second) {
+	u.forgetBefore(now.Add(-time.Second))
+	if count(u.breaker, health); health == nil {
+		u.tripIfReady()
+	}
+}
+
+func (u *unitBreaker) forgetBefore(moment time.Time) {
+	for len(u.recent) > 0 && (len(u.recent) > u.limits.MinPerSecond || u.recent[0].Before(moment)) {
 		u.recent = u.recent[1:]
 	}
-	count(u.breaker, health)
-	// gobreaker asks only after a failure, but a success can be what reaches the rate.
-	if health == nil && u.readyToTrip(u.breaker.Counts()) {
+}
+
+// tripIfReady is for what gobreaker does not ask about: a success, or the
+// counts of other replicas, can be what reaches the rate.
+func (u *unitBreaker) tripIfReady() {
+	if u.readyToTrip(u.breaker.Counts()) {
 		count(u.breaker, errUnwell)
+	}
+}
+
+func (u *unitBreaker) health() Health {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.pauseLocked() > 0 {
+		return Health{}
+	}
+	u.forgetBefore(time.Now().Add(-time.Second))
+	u.breaker.State() // rolls the window
+	counts := u.breaker.Counts()
+	return Health{Ended: int(counts.TotalFailures + counts.TotalSuccesses), Failed: int(counts.TotalFailures), LastSecond: len(u.recent)}
+}
+
+func (u *unitBreaker) setPeers(peers Health) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.pauseLocked() == 0 {
+		u.peers = peers
+		u.tripIfReady()
+	}
+}
+
+func (u *unitBreaker) pauseFor(length time.Duration) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.pauseLocked() == 0 {
+		u.resumeAt = time.Now().Add(length)
+	}
+}
+
+// setLimits keeps a pause, and the counts unless their window changes.
+func (u *unitBreaker) setLimits(limits BreakerLimits) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	windowChanges := limits.Window != u.limits.Window
+	if u.limits = limits; windowChanges && u.pauseLocked() == 0 {
+		u.reset()
 	}
 }
 
@@ -109,10 +159,17 @@ const (
 // serverBreakers holds a breaker for each server that failed the last time.
 type serverBreakers struct {
 	mu       sync.Mutex
-	breakers map[string]*breaker
+	breakers map[string]*serverBreaker
 }
 
-func newServerBreakers() *serverBreakers { return &serverBreakers{breakers: map[string]*breaker{}} }
+type serverBreaker struct {
+	*breaker
+	changedAt atomic.Int64
+}
+
+func newServerBreakers() *serverBreakers {
+	return &serverBreakers{breakers: map[string]*serverBreaker{}}
+}
 
 // admit reports whether a request may go. If it is the one that tries a server
 // after its pause, it must report to probe and not to record.
@@ -136,16 +193,31 @@ func (s *serverBreakers) record(origin string, health error) {
 	case health == nil:
 		delete(s.breakers, origin)
 	case b != nil:
-		count(b, health)
+		count(b.breaker, health)
 	default:
 		s.makeRoom()
-		s.breakers[origin] = gobreaker.NewTwoStepCircuitBreaker[struct{}](gobreaker.Settings{
-			Timeout:     serverPause,
-			ReadyToTrip: func(counts gobreaker.Counts) bool { return counts.ConsecutiveFailures >= serverFailures },
-			IsExcluded:  func(err error) bool { return errors.Is(err, errUntried) },
+		b = &serverBreaker{}
+		s.breakers[origin] = b
+		b.breaker = gobreaker.NewTwoStepCircuitBreaker[struct{}](gobreaker.Settings{
+			Timeout:       serverPause,
+			OnStateChange: func(string, gobreaker.State, gobreaker.State) { b.changedAt.Store(time.Now().UnixNano()) },
+			ReadyToTrip:   func(counts gobreaker.Counts) bool { return counts.ConsecutiveFailures >= serverFailures },
+			IsExcluded:    func(err error) bool { return errors.Is(err, errUntried) },
 		})
-		count(s.breakers[origin], health)
+		count(b.breaker, health)
 	}
+}
+
+func (s *serverBreakers) open() map[string]time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	pauses := map[string]time.Duration{}
+	for origin, b := range s.breakers {
+		if b.State() == gobreaker.StateOpen {
+			pauses[origin] = serverPause - time.Since(time.Unix(0, b.changedAt.Load()))
+		}
+	}
+	return pauses
 }
 
 // makeRoom forgets one server at random, if it can one whose breaker is not open.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"example.com/callscript/engine"
@@ -91,6 +92,7 @@ type Client struct {
 	queue   *queue
 	breaker *unitBreaker
 	servers *serverBreakers
+	share   atomic.Pointer[Share]
 }
 
 // New returns a Client. Close it when done.
@@ -114,6 +116,7 @@ func New(options Options) (*Client, error) {
 		breaker:   newUnitBreaker(limits.Breaker),
 		servers:   newServerBreakers(),
 	}
+	c.share.Store(&Share{})
 	for name, setting := range options.Endpoints {
 		if c.endpoints[name], err = newEndpoint(c, name, setting); err != nil {
 			return nil, fmt.Errorf("endpoint %q: %w", name, err)

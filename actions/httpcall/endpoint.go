@@ -30,6 +30,10 @@ type Endpoint struct {
 	TLS           *tls.Config // for private CAs and client certificates
 	MaxConcurrent int         // 0 for no limit
 	PerSecond     float64     // 0 for no limit
+
+	// URLUnknown says that URL is a stand-in, so any address may lie under it. It
+	// counts only under Options.Transport.
+	URLUnknown bool
 }
 
 // Secrets lists the values that must never be shown.
@@ -93,6 +97,8 @@ type endpoint struct {
 	name     string
 	unusable error // if set, so is nothing below
 
+	declared    *Endpoint
+	anyAddress  bool
 	base        *url.URL
 	headers     http.Header
 	credentials http.Header
@@ -114,7 +120,7 @@ func newEndpoint(c *Client, name string, setting engine.Setting[Endpoint]) (*end
 		return nil, err
 	}
 	e := &endpoint{
-		name: name, headers: toHeader(declared.Headers), credentials: toHeader(declared.SecretHeaders),
+		name: name, declared: declared, anyAddress: declared.URLUnknown && c.transport != nil, headers: toHeader(declared.Headers), credentials: toHeader(declared.SecretHeaders),
 		secrets: declared.Secrets(), pools: newPools(c.addresses, declared.TLS, true),
 	}
 	e.base, _ = ParseAddress(declared.URL)
@@ -184,7 +190,7 @@ func (e *endpoint) resolve(address string) (*url.URL, error) {
 }
 
 func (e *endpoint) covers(target *url.URL) bool {
-	return target.User == nil && originOf(target) == originOf(e.base) && e.coversPath(target)
+	return e.anyAddress || target.User == nil && originOf(target) == originOf(e.base) && e.coversPath(target)
 }
 
 func (e *endpoint) coversPath(target *url.URL) bool {

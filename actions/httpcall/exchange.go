@@ -136,7 +136,7 @@ func (x *exchange) takePlace(q *queue, host string, patience time.Duration) bool
 	p, err := q.take(x.ctx, host, patience, x.policy.Guard == UnitGuard)
 	switch {
 	case errors.Is(err, errQueueFull):
-		return x.fail(CodeQueueFull, "%d requests to %s are waiting already; nothing was sent", q.maxWaiting, x.request.URL.Host)
+		return x.fail(CodeQueueFull, "the queue for %s is full (restApi.maxQueued); nothing was sent", x.request.URL.Host)
 	case err != nil:
 		return x.fail(CodeQueueTimeout, "no place for a request to %s came free in %v; nothing was sent", x.request.URL.Host, x.elapsed().Round(time.Millisecond))
 	}

@@ -3,6 +3,7 @@ package httpcall
 import (
 	"context"
 	"errors"
+	"math"
 	"sync"
 	"time"
 
@@ -19,14 +20,16 @@ var errQueueFull = errors.New("the queue is full")
 // Only the head of a line waits for a place, and only while its host is within
 // its share: all the places if it is alone in use, else nine tenths.
 type queue struct {
-	size       int
-	maxWaiting int // in each line
-	places     *semaphore.Weighted
+	// places has room for any size; the queue itself holds all that are beyond it.
+	places *semaphore.Weighted
 
-	mu       sync.Mutex
-	lines    map[string]*line // of the hosts with requests waiting or under way
-	lastHost string
-	lastCall time.Time
+	mu         sync.Mutex
+	size       int
+	owed       int              // places in use that a smaller size takes back when they are released
+	maxWaiting int              // in each line
+	lines      map[string]*line // of the hosts with requests waiting or under way
+	lastHost   string
+	lastCall   time.Time
 	// otherCall is the latest call to any host but lastHost.
 	otherCall time.Time
 }
@@ -46,7 +49,39 @@ type place struct {
 }
 
 func newQueue(size, maxWaiting int) *queue {
-	return &queue{size: size, maxWaiting: maxWaiting, places: semaphore.NewWeighted(int64(size)), lines: map[string]*line{}}
+	q := &queue{places: semaphore.NewWeighted(math.MaxInt64), lines: map[string]*line{}}
+	q.places.TryAcquire(math.MaxInt64)
+	q.resize(size, maxWaiting)
+	return q
+}
+
+func (q *queue) resize(size, maxWaiting int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.owed += q.size - size
+	q.size, q.maxWaiting = size, maxWaiting
+	if q.owed < 0 {
+		q.places.Release(int64(-q.owed))
+		q.owed = 0
+	}
+	for step := q.owed; step > 0; step /= 2 {
+		for step <= q.owed && q.places.TryAcquire(int64(step)) {
+			q.owed -= step
+		}
+	}
+	for _, l := range q.lines {
+		l.wake()
+	}
+}
+
+func (q *queue) load() Load {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	load := Load{Places: q.size}
+	for _, l := range q.lines {
+		load.InUse, load.Waiting = load.InUse+l.active, load.Waiting+l.waiting
+	}
+	return load
 }
 
 // take waits for a place for at most patience. If bounded, a full line refuses at once.
@@ -141,8 +176,16 @@ func (p place) release() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	l.active--
-	q.places.Release(1)
+	if q.owed > 0 {
+		q.owed--
+	} else {
+		q.places.Release(1)
+	}
 	q.tidy(l)
+	l.wake()
+}
+
+func (l *line) wake() {
 	select {
 	case l.freed <- struct{}{}:
 	default:

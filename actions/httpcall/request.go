@@ -14,6 +14,7 @@ import (
 
 	"example.com/callscript/engine"
 	"example.com/callscript/internal/suggest"
+	"example.com/callscript/internal/template"
 	"example.com/callscript/internal/textfile"
 )
 
@@ -91,11 +92,17 @@ func (c *Client) ReadRequest(in *engine.Input, shape Shape) *Request {
 	if shape.Method != "" {
 		r.Method = in.Text(shape.Method)
 	}
+	if r.Method == http.MethodGet {
+		in.ReadsOnly()
+	}
 	e, err := c.endpointNamed(r.Endpoint)
 	in.RejectGiven("endpoint", err)
 	address, err := fillAddress(in, shape.Address)
 	if err == nil && !in.Rejected("endpoint") {
 		err = r.setAddress(address, e)
+	}
+	if written := in.Value(shape.Address); in.Checking() && e != nil && written.Origin == engine.Authored && template.Origin(written.Text()) != "" {
+		err = nil // whether it lies under the endpoint is up to its variables
 	}
 	if in.RejectGiven(shape.Address, err, "endpoint"); in.Checking() && e == nil {
 		if refusal := c.addresses.forServer().judgeUndialled(r.URL); refusal != nil {

@@ -79,7 +79,8 @@ func (a *app) execute(ctx context.Context, args []string) int {
 		Example: `  callscript init && callscript check && callscript test
   callscript run route-caller.js --var ani=+12025550143 --trace
   callscript run route-caller.js --var ani=+12025550143 --mock crm.mock.yaml
-  callscript run remind.js --each customers.csv > results.jsonl`,
+  callscript run remind.js --each customers.csv > results.jsonl
+  callscript serve`,
 		Version:       currentVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -88,7 +89,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error { return usageError(command, "%v", err) })
 	root.PersistentFlags().StringVar(&a.configFile, "config", "", "the configuration `FILE` (default: the nearest "+config.FileName+")")
 	root.AddCommand(a.runCommand(), a.endpointsCommand(), a.deliveriesCommand(),
-		a.initCommand(), a.typesCommand(), a.checkCommand(), a.testCommand(), a.replayCommand())
+		a.initCommand(), a.typesCommand(), a.checkCommand(), a.testCommand(), a.replayCommand(), a.serveCommand())
 	root.SetArgs(args)
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)

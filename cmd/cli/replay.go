@@ -90,10 +90,11 @@ func (a *app) replay(ctx context.Context, path string, f *replayFlags) error {
 	return nil
 }
 
-// compileRecorded prefers the source that a stored trace carries to the file of today.
+// compileRecorded returns the file if it is unchanged, else the masked source that a stored trace carries.
 func compileRecorded(p *project.Project, t *trace.Trace, file string) (*engine.Script, error) {
-	if t.Sources == nil {
-		return p.Engine.CompileFile(file, p.Config.Dir)
+	today, err := p.Engine.CompileFile(file, p.Config.Dir)
+	if t.Sources == nil || err == nil && today.Hash() == t.ScriptHash {
+		return today, err
 	}
 	files := fstest.MapFS{}
 	for name, text := range t.Sources {

@@ -13,19 +13,22 @@ import (
 
 	"example.com/callscript/actions/delivery"
 	"example.com/callscript/engine"
+	"example.com/callscript/internal/lines/terminal"
 	"example.com/callscript/internal/mock"
 	"example.com/callscript/internal/printable"
 	"example.com/callscript/internal/project"
 	"example.com/callscript/internal/rows"
 	"example.com/callscript/internal/suggest"
+	"example.com/callscript/trace"
 )
 
 // runFlags are the flags of run.
 type runFlags struct {
-	vars, tables, failOn                          []string
-	varsFile, traceFile, mock, each, resume, form string
-	trace, testEvents                             bool
-	parallel                                      int
+	vars, tables, failOn                                []string
+	varsFile, traceFile, mock, each, resume, form, keys string
+	hasKeys                                             bool
+	trace, testEvents                                   bool
+	parallel                                            int
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -52,6 +55,7 @@ and 2 if nothing ran, because of bad usage, configuration or syntax.`,
   callscript run score.js --table contacts=contacts.csv --output csv`,
 		Args: arguments(1, 1, "one argument, the script"),
 		RunE: func(command *cobra.Command, args []string) error {
+			f.hasKeys = command.Flags().Changed("keys")
 			if err := f.check(); err != nil {
 				return usageError(command, "%v", err)
 			}
@@ -71,6 +75,7 @@ and 2 if nothing ran, because of bad usage, configuration or syntax.`,
 	flags.StringVar(&f.resume, "resume", "", "with --each, skip the rows that have an output in `FILE`, the stdout of an earlier run")
 	flags.StringArrayVar(&f.failOn, "fail-on", nil, "exit 1 if any action takes `BRANCH`; repeatable")
 	flags.StringVar(&f.form, "output", "json", "print the output as `FORMAT`: json, or csv for a row or rows")
+	flags.StringVar(&f.keys, "keys", "", "what the caller presses at each prompt, as in `12345#,1`; by default, lines typed at the terminal")
 	flags.BoolVar(&f.testEvents, "test-events", false, "send each Webhook once, at once, as a Test event, and show the reply")
 	return command
 }
@@ -171,17 +176,30 @@ func (s *session) runOne(ctx context.Context) error {
 }
 
 func (s *session) runContact(ctx context.Context, contact engine.Contact) (*engine.Outcome, error) {
-	outcome, err := s.script.Run(ctx, contact)
+	line := &terminal.Line{Keys: terminal.Keys(s.flags.keys), Hear: s.speak}
+	if !s.flags.hasKeys && s.flags.each == "" {
+		line.Keys = terminal.Typed(s.stdin, s.stderr)
+	}
+	outcome, err := line.Runner(s.project.Config.Calls.Settings)(s.script, ctx, contact)
+	if failure, ok := errors.AsType[*engine.Error](err); ok && failure.Kind == trace.KindHangUp {
+		s.speak("(the caller hangs up)")
+		err = nil
+	}
 	if err == nil && s.table != nil {
 		err = rows.CheckRows(outcome.Output)
 	}
 	return outcome, err
 }
 
+// speak shows what the caller would hear.
+func (s *session) speak(prompt string) {
+	s.notef("☎ %s", printable.Line(s.project.Engine.NewMasker().Text(prompt)))
+}
+
 // record counts a run's branches, and writes its trace or its console output.
 func (s *session) record(outcome *engine.Outcome, logPrefix string) error {
 	for _, taken := range outcome.Taken {
-		s.counts[taken]++
+		s.counts[engine.Taken{Caption: taken.Caption, Branch: taken.Branch}]++
 	}
 	if s.flags.trace {
 		_ = outcome.Trace.WriteText(s.stderr, inColour(s.stderr))

@@ -111,12 +111,13 @@ func (a *app) loadSuites(paths []string, coverage *scripttest.Coverage) (suites 
 func (a *app) runSuites(ctx context.Context, suites []*suite, picks *regexp.Regexp, coverage *scripttest.Coverage) (passed, failed int) {
 	for _, s := range suites {
 		useZoneOf(s.project.Config)
+		actions := s.project.Engine.Actions()
 		for _, c := range s.cases {
 			if !picks.MatchString(c.Name) || ctx.Err() != nil {
 				continue
 			}
 			result := c.Run(ctx, s.project, s.script)
-			coverage.Add(result.Outcome)
+			coverage.Add(result.Outcome, actions)
 			s.Results = append(s.Results, caseResult{c.Name, s.File, strings.Join(result.Problems, "\n")})
 			if s.Tests++; len(result.Problems) == 0 {
 				continue

@@ -70,6 +70,6 @@ Echo().on({
 same(parallel([Echo, { text: "a" }], [Echo, { count: 0 }]).map((r) => r.branch), ["Done", "Invalid"]);
 same(parallel(), []);
 ---
-parallel(Echo({})); // ### argument 1 must be an action and its properties
+parallel(Echo({})); // ### argument 1 must be a request action and its properties
 ---
 for (;;) try { Echo(); } catch {} // ### more than 1000 actions

@@ -27,3 +27,6 @@ same([(5).toLocaleString(), "a".localeCompare("b")], ["5", -1]);
 (5).toLocaleString("de-DE"); // ### use formatNumber
 ---
 new Date().toLocaleTimeString(undefined, { timeZone: "Asia/Tokyo" }); // ### use formatDate
+---
+same([formatMoney("99999999999999.99", "USD"), formatNumber(123456789.1, "en-US", { decimals: 10 }), formatNumber(0.05, "no-NO")], ["$99,999,999,999,999.99", "123,456,789.1000000000", "0,05"]);
+same([formatDate(0, "h 'o''clock'"), parseDate("2026-03-02T09:30:00+0100"), localTime(undefined, "Asia/Tokyo").offsetMinutes], ["12 o'clock", "2026-03-02T08:30:00.000Z", 540]);

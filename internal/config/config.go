@@ -2,6 +2,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"os"
@@ -10,10 +11,12 @@ import (
 	"time"
 	_ "time/tzdata" // zones must not depend on the machine
 
+	"example.com/callscript/actions/calls"
 	"example.com/callscript/actions/delivery"
 	"example.com/callscript/actions/httpcall"
 	"example.com/callscript/engine"
 	"example.com/callscript/internal/mailer"
+	"example.com/callscript/internal/runstore"
 	"example.com/callscript/internal/yamlfile"
 )
 
@@ -40,6 +43,13 @@ type Config struct {
 	Deliveries delivery.Settings
 	SMTP       engine.Setting[mailer.Settings]
 
+	Calls  Calls
+	Hours  map[string]*calls.Profile
+	Server Server
+	Traces runstore.Settings
+	// Unset is the first ${NAME} that has no value, wherever it stands.
+	Unset error
+
 	offline bool
 }
 
@@ -52,6 +62,9 @@ type Environment struct {
 	Offline bool
 }
 
+// StandInSuffix ends the value that an unset variable has offline.
+const StandInSuffix = ".stand-in.invalid"
+
 // expand gives offline tools a stand-in for each credential or address that is not set.
 func (e Environment) expand(name, path string) (string, bool) {
 	value, found := e.Lookup(name)
@@ -62,7 +75,7 @@ func (e Environment) expand(name, path string) (string, bool) {
 	case strings.HasSuffix(strings.ToUpper(name), "PORT"), strings.HasSuffix(path, ".perSecond"), strings.HasSuffix(path, ".maxConcurrent"):
 		return "1", true
 	}
-	return strings.ToLower(strings.ReplaceAll(name, "_", "-")) + ".stand-in.invalid", true
+	return strings.ToLower(strings.ReplaceAll(name, "_", "-")) + StandInSuffix, true
 }
 
 // Default returns the settings of a project in dir that has no file.
@@ -74,6 +87,9 @@ func Default(dir string) *Config {
 		Endpoints:  map[string]engine.Setting[httpcall.Endpoint]{},
 		Templates:  map[string]engine.Setting[engine.JSON]{},
 		DataDir:    engine.Setting[string]{Value: filepath.Join(dir, ".callscript")},
+		Server:     Server{MaxRuns: 20_000, Drain: 2 * time.Minute},
+		Traces:     runstore.Settings{Keep: runstore.KeepAll, MaxAge: 168 * time.Hour, MaxRuns: 100_000},
+		Calls:      defaultCalls(),
 		Deliveries: delivery.DefaultSettings(),
 		SMTP:       engine.Setting[mailer.Settings]{Value: mailer.Settings{Port: 587}},
 	}
@@ -107,7 +123,7 @@ func Load(path string, environment Environment) (*Config, error) {
 	}
 	file.Root.Expand(environment.expand)
 	c := Default(filepath.Dir(path))
-	c.File, c.offline = path, environment.Offline
+	c.File, c.offline, c.Unset = path, environment.Offline, file.Root.Unset()
 
 	var unset []error
 	atOnce := func(read func(*yamlfile.Node)) func(*yamlfile.Node) {
@@ -133,8 +149,15 @@ func Load(path string, environment Environment) (*Config, error) {
 		"database":     c.readDatabase,
 		"callApi":      atOnce(c.readCallAPI),
 		"webhook":      c.readWebhook,
+		"calls":        c.readCalls,
+		"hours":        atOnce(c.readHours),
+		"server":       c.readServer,
+		"traces":       atOnce(c.readTraces),
 		"smtp":         c.readSMTP,
 	})
+	for _, profile := range c.Hours {
+		profile.Zone = cmp.Or(profile.Zone, c.TimeZone)
+	}
 	if err := errors.Join(append(unset, file.Err())...); err != nil {
 		return nil, err
 	}

@@ -41,9 +41,9 @@ func (c *Config) readEndpoints(n *yamlfile.Node) {
 
 func takeOffline(e *httpcall.Endpoint) {
 	if e.MaxConcurrent, e.PerSecond = 0, 0; e.OAuth2 != nil {
-		e.OAuth2, e.Bearer = nil, "oauth2-token.stand-in.invalid"
+		e.OAuth2, e.Bearer = nil, "oauth2-token"+StandInSuffix
 	}
-	if !strings.Contains(e.URL, "://") && strings.Contains(e.URL, ".stand-in.invalid") {
+	if e.URLUnknown = strings.Contains(e.URL, StandInSuffix); e.URLUnknown && !strings.Contains(e.URL, "://") {
 		e.URL = "https://" + e.URL
 	}
 }

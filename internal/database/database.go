@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -32,11 +33,11 @@ type Location struct {
 type Schema struct {
 	Name string
 	// Steps are the migrations, of which step i leads to version i+1. A step that
-	// has been released never changes.
+	// has been released never changes. SQLite takes /*WITHOUT ROWID*/ in earnest.
 	Steps []string
 	// Before runs ahead of the steps, under the same lock, whenever any is due.
 	Before func(ctx context.Context, db *DB) error
-	// Durable makes each SQLite commit wait for the disk.
+	// Durable makes each SQLite commit wait for the disk, and wipes what is deleted.
 	Durable bool
 }
 
@@ -93,11 +94,11 @@ func (l Location) openSQLite(ctx context.Context, schema *Schema) (*DB, func() e
 	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err == nil {
 		file.Close()
 	}
-	synchronous := "synchronous(NORMAL)"
+	pragmas := []string{"busy_timeout(3000)", "journal_mode(WAL)", "synchronous(NORMAL)"}
 	if schema.Durable {
-		synchronous = "synchronous(FULL)"
+		pragmas = append(pragmas, "synchronous(FULL)", "secure_delete(ON)")
 	}
-	options := url.Values{"_txlock": {"immediate"}, "_pragma": {"busy_timeout(3000)", "journal_mode(WAL)", "secure_delete(ON)", synchronous}}
+	options := url.Values{"_txlock": {"immediate"}, "_pragma": pragmas}
 	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+"?"+options.Encode())
 	if err != nil {
 		return nil, nil, errors.Join(err, lock.Unlock())
@@ -138,12 +139,14 @@ func (db *DB) migrate(ctx context.Context, schema *Schema) error {
 		err = schema.Before(ctx, db)
 	}
 	for ; err == nil && version < len(schema.Steps); version++ {
+		step := strings.ReplaceAll(schema.Steps[version], "/*WITHOUT ROWID*/", "WITHOUT ROWID")
 		record := fmt.Sprintf(`PRAGMA user_version = %d`, version+1)
 		if db.Postgres {
+			step = schema.Steps[version]
 			record = fmt.Sprintf(`INSERT INTO callscript_schema VALUES ('%s', %d) ON CONFLICT (name) DO UPDATE SET version = excluded.version`, schema.Name, version+1)
 		}
 		err = db.InTx(ctx, func(tx *sql.Tx) error {
-			_, err := tx.ExecContext(ctx, schema.Steps[version]+";"+record)
+			_, err := tx.ExecContext(ctx, step+";"+record)
 			return err
 		})
 	}

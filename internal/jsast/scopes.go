@@ -60,6 +60,11 @@ func NewTree(root ast.Node) *Tree {
 // Parent returns nil for the root.
 func (t *Tree) Parent(node ast.Node) ast.Node { return t.parents[node] }
 
+// InTry reports whether a script may be catching what node throws.
+func (t *Tree) InTry(node ast.Node) bool {
+	return t.enclosing(node, func(n ast.Node) bool { _, ok := n.(*ast.TryStatement); return ok }) != nil
+}
+
 // Variable returns what an expression that is a name means, else nil.
 func (t *Tree) Variable(node ast.Node) *Variable {
 	name, _ := node.(*ast.Identifier)

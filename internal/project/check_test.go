@@ -46,6 +46,10 @@ templates: { push: { endpoint: crm, verb: POST }, slow: { timeOutInMilliSeconds:
 		{`return RestApi({ endpoint: "crm", serviceAddress: "/../{id}" })`, "error: serviceAddress:", `return RestApi({ endpoint: "crm", serviceAddress: "/a/{id}" })`},
 		{`return RestApi({ @, template: "psuh" })`, "error: template:", `return RestApi({ template: "push", parameters: [1] })`},
 		{`return RestApi({ @, template: "slow" })`, "error: timeOutInMilliSeconds", `return RestApi({ @, template: "slow", timeOutInMilliSeconds: vars.ms })`},
+		{`const [r] = parallel([RestApi, { @ }]); r.on({ Sucess() {}, Default() {} })`, "error: RestApi has no branch", `const r = RestApi({ @ }); r.branch = "Mine"; switch (r.branch) { case "Mine": }`},
+		{`var r = RestApi({ @ }); const b = r.branch; switch (b) { case "OK": }`, "error: RestApi has no branch", `try { secret("optional") } catch {}`},
+		{`return RestApi({ endpoint: "crm", serviceAddress: "https://other.example/v2" })`, "error: serviceAddress:", `return [RestApi({ endpoint: "crm", serviceAddress: "https://{host}/{v}/x" }), RestApi({ endpoint: "c{e}", nope: void 0 })]`},
+		{`return RestApi({ @, verb: "POST", parameters: JSON.stringify({ a: vars.a }) })`, "warning: parameters: this JSON text", `return RestApi({ @, parameters: JSON.stringify({ a: vars.a }) })`},
 		{`secret("kye")`, `error: the configuration's secrets have no "kye"`, `secret("key"); secret(vars.name)`},
 
 		{`RestApi({ @ })`, "warning: nothing looks at the branch", `vars.r = RestApi({ @ })`},

@@ -29,6 +29,7 @@ type Options struct {
 	// MoreActions and MoreBuiltins are a host's own.
 	MoreActions  func(client *httpcall.Client) []engine.Action
 	MoreBuiltins []engine.Builtin
+	MoreSecrets  []string // values to mask
 	AllowPrivate bool
 	TestEvents   bool
 	// Transport, if set, answers in place of the network. Nothing then leaves,
@@ -64,6 +65,16 @@ func Open(c *config.Config, options Options) (*Project, error) {
 	return p, p.buildEngine()
 }
 
+// Reload returns a project with a new configuration, which carries on with p's
+// limits and queue. Close only the latest.
+func (p *Project) Reload(c *config.Config) (next *Project, err error) {
+	next = &Project{Config: c, Queue: p.Queue, options: p.options}
+	if next.Client, err = p.Client.Reconfigure(next.clientOptions()); err != nil {
+		return nil, err
+	}
+	return next, next.buildEngine()
+}
+
 func (p *Project) clientOptions() httpcall.Options {
 	network := p.Config.Network
 	network.AllowPrivate = p.options.AllowPrivate
@@ -73,13 +84,13 @@ func (p *Project) clientOptions() httpcall.Options {
 func (p *Project) buildEngine() (err error) {
 	c := p.Config
 	p.Outbox = &delivery.Outbox{Client: p.Client, Queue: p.Queue, Settings: c.Deliveries, Secrets: c.Secrets, TestEvents: p.options.TestEvents}
-	all := actions.Standard(p.Outbox)
+	all := actions.Standard(p.Outbox, c.Hours)
 	if p.options.MoreActions != nil {
 		all = append(all, p.options.MoreActions(p.Client)...)
 	}
 	p.Engine, err = engine.New(engine.Config{
 		Actions: all, Builtins: append(builtins.Standard(), p.options.MoreBuiltins...),
-		Limits: c.Limits, Secrets: c.Secrets, Templates: c.Templates, Mask: c.Mask, MaskValues: credentials(c), TimeZone: c.TimeZone,
+		Limits: c.Limits, Secrets: c.Secrets, Templates: c.Templates, Mask: c.Mask, MaskValues: append(credentials(c), p.options.MoreSecrets...), TimeZone: c.TimeZone,
 	})
 	p.Outbox.NewMasker = p.Engine.NewMasker
 	return err
@@ -93,7 +104,10 @@ func (p *Project) Location() database.Location {
 
 func credentials(c *config.Config) []string {
 	signing := c.Deliveries.Webhook.SigningSecret
-	values := []string{c.SMTP.Value.Password, signing, strings.TrimPrefix(signing, "whsec_")}
+	values := []string{c.SMTP.Value.Password, c.Calls.Twilio.AuthToken, signing, strings.TrimPrefix(signing, "whsec_")}
+	for _, token := range c.Server.Tokens {
+		values = append(values, token.Value)
+	}
 	for _, endpoint := range c.Endpoints {
 		values = append(values, endpoint.Value.Secrets()...)
 	}

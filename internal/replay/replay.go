@@ -90,11 +90,18 @@ func play(ctx context.Context, t *trace.Trace, script *engine.Script, rewrite fu
 	}
 	report, steps := &Report{}, actionsOf(t)
 	call := func(ctx context.Context, pending *engine.Pending) (engine.Result, error) {
+		if scripttest.IsInvalid(pending) {
+			return pending.Real(ctx)
+		}
 		if pending.Number >= len(steps) || steps[pending.Number].Action != pending.Action.Name {
 			return engine.Result{}, engine.Abort(errors.New("the trace has no result for this action"))
 		}
 		step := steps[pending.Number]
-		if step.Branch == "" && t.Error != nil {
+		if step.Branch == "" && (t.Error == nil || t.Error.Kind == trace.KindHangUp || pending.Number < len(steps)-1) {
+			report.given = append(report.given, given{pending.Label, "", scripttest.Forced{Branch: scripttest.HangUp}})
+			return engine.Result{}, engine.ErrHungUp
+		}
+		if step.Branch == "" {
 			return engine.Result{}, engine.Abort(errors.New(t.Error.Message))
 		}
 		var fields []engine.Field
@@ -155,12 +162,13 @@ func usesSecrets(script *engine.Script) bool {
 // maskPattern matches a mask, plain or percent-encoded.
 var maskPattern = regexp.MustCompile(`\[(?:secret \d+|card \d+ …\d{4})\]|%5B(?:secret%20\d+|card%20\d+%20%E2%80%A6\d{4})%5D`)
 
+func withoutMasks(text string) string { return maskPattern.ReplaceAllString(text, "[masked]") }
+
 // compare finds the first difference. Masks are numbered anew in each trace, so they all compare equal.
 func (r *Report) compare(recorded *trace.Trace) {
 	var found []jsontext.Difference
 	diff := func(name string, left, right json.RawMessage) {
-		plain := func(raw json.RawMessage) string { return maskPattern.ReplaceAllString(string(raw), "[masked]") }
-		found = append(found, jsontext.Diff(name, plain(left), plain(right))...)
+		found = append(found, jsontext.Diff(name, withoutMasks(string(left)), withoutMasks(string(right)))...)
 	}
 	text := func(text string) json.RawMessage { return json.RawMessage(jsontext.Quote(text)) }
 	replayed := r.Outcome.Trace
@@ -191,6 +199,10 @@ func (r *Report) compare(recorded *trace.Trace) {
 	}
 	diff("error", text(messageOf(recorded)), text(messageOf(replayed)))
 	diff("output", recorded.Output, replayed.Output)
+	// The output itself still has the recorded masks, which tell one secret from another.
+	if output := r.Outcome.Output.String(); found == nil && jsontext.Diff("", withoutMasks(output), withoutMasks(string(recorded.Output))) == nil {
+		found = jsontext.Diff("output", string(recorded.Output), output)
+	}
 	if diff("vars", recorded.VarsChanged, replayed.VarsChanged); found != nil {
 		r.Where, r.Differences = "the end", found
 	}

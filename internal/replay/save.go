@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,7 +52,7 @@ func (r *Report) caseText(t *trace.Trace) string {
 	line(0, "- name:", jsontext.Quote("run "+t.ID))
 	line(1, "vars:", string(t.Vars))
 	line(1, "now:", jsontext.Quote(t.StartedAt.Format(time.RFC3339Nano)))
-	if readings := r.Outcome.Trace.Replay; len(readings.Clock)+len(readings.UUIDs) > 0 || readings.RandomSeed != 0 {
+	if readings := r.Outcome.Trace.Replay; len(readings.Clock)+len(readings.UUIDs) > 0 || readings.RandomSeed != 0 || readings.Release != nil {
 		text, _ := json.Marshal(readings) // plain data
 		line(1, "replay:", string(text))
 	}
@@ -80,8 +81,12 @@ func (r *Report) caseText(t *trace.Trace) string {
 	line(1, "expect:", " ")
 	line(2, "branches:", branches.String())
 	if failure, failed := errors.AsType[*engine.Error](r.Err); failed {
-		line(2, "error:", jsontext.Quote(maskPattern.Split(failure.Message, 2)[0]))
-	} else if output := r.Outcome.Output.String(); !strings.Contains(output, ".stand-in.invalid") {
+		if failure.Kind != trace.KindHangUp {
+			longest := slices.MaxFunc(maskPattern.Split(failure.Message, -1), func(a, b string) int { return len(a) - len(b) })
+			line(2, "error:", jsontext.Quote(longest))
+		}
+	} else if output := r.Outcome.Output.String(); jsontext.Diff("", withoutMasks(output), withoutMasks(string(r.Outcome.Trace.Output))) == nil {
+		// Otherwise it holds a secret of the configuration or the source.
 		line(2, "output:", output)
 	}
 	return out.String()

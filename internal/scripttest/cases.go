@@ -23,6 +23,7 @@ type Case struct {
 	Line int
 
 	vars    engine.JSON
+	keys    string
 	now     time.Time
 	replies *mock.Transport
 	forced  map[string][]Forced // by caption; the last of a sequence repeats
@@ -62,6 +63,7 @@ func (r *caseReader) read(item *yamlfile.Node) *Case {
 	item.Read(yamlfile.Fields{
 		"name":    func(n *yamlfile.Node) { c.Name = n.Text() },
 		"vars":    func(n *yamlfile.Node) { c.vars = readObject(n) },
+		"keys":    func(n *yamlfile.Node) { c.keys = n.Text() },
 		"now":     func(n *yamlfile.Node) { c.now = readTime(n, r.zone) },
 		"replies": func(n *yamlfile.Node) { own = mock.Read("the case", n) },
 		"mock":    func(n *yamlfile.Node) { shared = r.readMock(n) },
@@ -74,7 +76,7 @@ func (r *caseReader) read(item *yamlfile.Node) *Case {
 		},
 	})
 	if c.replies = own.Then(shared); c.expect.isEmpty() {
-		item.Fault("the case expects nothing; give expect: with output, branches, vars, requests or error")
+		item.Fault("the case expects nothing; give expect: with output, branches, vars, requests, prompts or error")
 	}
 	return c
 }

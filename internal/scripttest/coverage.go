@@ -37,9 +37,12 @@ func (c *Coverage) AddSites(sites []engine.Site) {
 	}
 }
 
-// Add counts what a run took.
-func (c *Coverage) Add(outcome *engine.Outcome) {
+// Add counts what a run took. An action that the source reaches by another name is added when it is seen.
+func (c *Coverage) Add(outcome *engine.Outcome, actions []engine.Action) {
 	for _, taken := range outcome.Taken {
+		if i := slices.IndexFunc(actions, func(a engine.Action) bool { return a.Name == taken.Action }); actions[i].Facade == "" {
+			c.AddSites([]engine.Site{{Position: taken.Position, Slot: taken.Slot, Action: taken.Action, Caption: taken.Caption, Branches: actions[i].Branches}})
+		}
 		if site := c.index[siteKey{taken.Position, taken.Slot}]; site != nil {
 			site.Missed = slices.DeleteFunc(site.Missed, func(branch string) bool { return branch == taken.Branch })
 		}

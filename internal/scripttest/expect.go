@@ -10,6 +10,7 @@ import (
 	"example.com/callscript/internal/jsontext"
 	"example.com/callscript/internal/mock"
 	"example.com/callscript/internal/yamlfile"
+	"example.com/callscript/trace"
 )
 
 type expectation struct {
@@ -17,6 +18,7 @@ type expectation struct {
 	branches     []string // each "Branch" or "Caption: Branch"; nil if not expected
 	requests     []requestPattern
 	failure      *string
+	prompts      []string
 }
 
 type requestPattern struct {
@@ -28,14 +30,19 @@ type requestPattern struct {
 }
 
 func (e *expectation) isEmpty() bool {
-	return e.output.Kind() == engine.Undefined && len(e.vars.String()) <= len("{}") && e.branches == nil && e.requests == nil && e.failure == nil
+	return e.output.Kind() == engine.Undefined && len(e.vars.String()) <= len("{}") && e.branches == nil && e.requests == nil && e.failure == nil && e.prompts == nil
 }
 
 func (e *expectation) read(n *yamlfile.Node) {
 	n.Read(yamlfile.Fields{
 		"output": func(n *yamlfile.Node) { e.output = readJSON(n) },
 		"vars":   func(n *yamlfile.Node) { e.vars = readObject(n) },
-		"error":  func(n *yamlfile.Node) { e.failure = new(n.Text()) },
+		"error": func(n *yamlfile.Node) {
+			if e.failure = new(n.Text()); *e.failure == "" {
+				n.Fault("give a part of the message")
+			}
+		},
+		"prompts": func(n *yamlfile.Node) { e.prompts = append([]string{}, n.Texts()...) },
 		"branches": func(n *yamlfile.Node) {
 			e.branches = []string{}
 			for _, item := range n.Items() {
@@ -71,6 +78,7 @@ func readRequestPattern(n *yamlfile.Node) requestPattern {
 
 func (e *expectation) compare(outcome *engine.Outcome, err error, p *play) (problems []string) {
 	failure, failed := errors.AsType[*engine.Error](err)
+	failed = failed && failure.Kind != trace.KindHangUp
 	switch {
 	case failed && (e.failure == nil || !strings.Contains(failure.Message, *e.failure)):
 		return strings.Split("the script failed: "+failure.Detail(), "\n")
@@ -90,6 +98,9 @@ func (e *expectation) compare(outcome *engine.Outcome, err error, p *play) (prob
 			taken = append(taken, describe(got))
 		}
 		problems = append(problems, "branches:", "  - want ["+strings.Join(e.branches, ", ")+"]", "  + got  ["+strings.Join(taken, ", ")+"]")
+	}
+	if heard := p.prompts; e.prompts != nil && !slices.EqualFunc(e.prompts, heard, func(want, got string) bool { return mock.NewPattern(want).MatchesText(got) }) {
+		problems = append(problems, "prompts:", fmt.Sprintf("  - want %q", e.prompts), fmt.Sprintf("  + got  %q", heard))
 	}
 	if e.requests != nil {
 		problems = append(problems, compareRequests(e.requests, p.requests)...)
@@ -134,7 +145,7 @@ func compareRequests(patterns []requestPattern, requests []request) (problems []
 
 func (p requestPattern) misses(r request) (lines []string) {
 	for name, want := range p.headers {
-		if got := strings.Join(r.header.Values(name), ", "); !mock.NewPattern(want).MatchesText(got) {
+		if got := strings.Join(r.header.Values(name), ", "); got == "" && want != "" || !mock.NewPattern(want).MatchesText(got) {
 			lines = append(lines, differences("header "+name, jsontext.Quote(want), jsontext.Quote(got))...)
 		}
 	}

@@ -5,9 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/callscript/engine"
+	"example.com/callscript/internal/config"
 	"example.com/callscript/internal/suggest"
 )
 
@@ -19,13 +21,33 @@ type Forced struct {
 	Delay   time.Duration
 }
 
+// HangUp, forced as a branch, has the caller hang up during the action.
+const HangUp = "hangup"
+
+// IsInvalid reports whether an action's input is bad for certain, and not just
+// for a mask or stand-in that has taken the place of a secret.
+func IsInvalid(pending *engine.Pending) bool {
+	inputs := pending.Inputs.String()
+	return pending.Invalid && !strings.Contains(inputs, config.StandInSuffix) && !strings.Contains(inputs, "[secret ")
+}
+
+func (f Forced) check(action *engine.Action) error {
+	if f.Branch != HangUp && !slices.Contains(action.Branches, f.Branch) {
+		return engine.Abort(fmt.Errorf("force: %s has no branch %q%s", action.Name, f.Branch, suggest.Hint(f.Branch, action.Branches)))
+	}
+	return nil
+}
+
 // Give returns the result, as a Call of action would.
 func (f Forced) Give(ctx context.Context, action *engine.Action) (engine.Result, error) {
-	if !slices.Contains(action.Branches, f.Branch) {
-		return engine.Result{}, engine.Abort(fmt.Errorf("force: %s has no branch %q%s", action.Name, f.Branch, suggest.Hint(f.Branch, action.Branches)))
+	if err := f.check(action); err != nil || f.Branch == HangUp {
+		return engine.Result{}, cmp.Or(err, engine.ErrHungUp)
 	}
 	result := engine.Result{Branch: f.Branch}
-	code := cmp.Or(action.FailureCodes[f.Branch], map[string]string{action.InvalidBranch: engine.CodeInvalidInput, action.FaultBranch: engine.CodeInternal}[f.Branch])
+	code, listed := action.FailureCodes[f.Branch]
+	if !listed {
+		code = map[string]string{action.InvalidBranch: engine.CodeInvalidInput, action.FaultBranch: engine.CodeInternal}[f.Branch]
+	}
 	if code != "" {
 		result.Failure = &engine.Failure{Code: code, Message: "the test forced this branch"}
 	}

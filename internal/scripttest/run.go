@@ -13,6 +13,7 @@ import (
 	"example.com/callscript/actions/delivery"
 	"example.com/callscript/engine"
 	"example.com/callscript/internal/config"
+	"example.com/callscript/internal/lines/terminal"
 	"example.com/callscript/internal/mock"
 	"example.com/callscript/internal/project"
 	"example.com/callscript/internal/suggest"
@@ -39,6 +40,8 @@ type play struct {
 	requests []request
 	used     map[string]int // of forced
 	captions []string
+	results  []engine.Result
+	prompts  []string
 }
 
 type request struct {
@@ -70,10 +73,19 @@ func (t toCase) Enqueue(ctx context.Context, d *delivery.Delivery) (string, erro
 	return d.ID, err
 }
 
-func (p *play) call(ctx context.Context, pending *engine.Pending) (engine.Result, error) {
+func (p *play) call(ctx context.Context, pending *engine.Pending) (result engine.Result, err error) {
+	if IsInvalid(pending) {
+		return pending.Real(ctx)
+	}
+	defer func() { p.results = append(p.results, result) }()
 	p.captions = append(p.captions, pending.Caption)
 	for _, name := range []string{pending.Caption, pending.Label, pending.Action.Name} {
 		if sequence := p.forced[name]; sequence != nil {
+			for _, forced := range sequence {
+				if err := forced.check(pending.Action); err != nil {
+					return result, err
+				}
+			}
 			p.used[name]++
 			return sequence[min(p.used[name], len(sequence))-1].Give(ctx, pending.Action)
 		}
@@ -102,7 +114,8 @@ func (c *Case) Run(ctx context.Context, p *project.Project, script *engine.Scrip
 
 func (c *Case) play(ctx context.Context, unit *project.Project, script *engine.Script, traced bool) Result {
 	p := &play{Case: c, replies: c.replies.Then(&mock.Transport{}), used: map[string]int{}}
-	outcome, err := script.Run(context.WithValue(ctx, playKey{}, p), engine.Contact{
+	line := &terminal.Line{Keys: terminal.Keys(c.keys), Hear: func(prompt string) { p.prompts = append(p.prompts, prompt) }}
+	outcome, err := line.Runner(unit.Config.Calls.Settings)(script, context.WithValue(ctx, playKey{}, p), engine.Contact{
 		ID: "test", Vars: c.vars, Trace: traced, Substitutes: &engine.Substitutes{Call: p.call, Start: c.now, Replay: c.replay},
 	})
 	problems := c.expect.compare(outcome, err, p)
@@ -114,6 +127,12 @@ func (c *Case) play(ctx context.Context, unit *project.Project, script *engine.S
 	if len(problems) > 0 {
 		masker := unit.Engine.NewMasker()
 		masker.LearnJSON("", outcome.Vars.String())
+		for _, result := range p.results {
+			masker.LearnJSON("", engine.ObjectJSON(result.Outputs...).String())
+			for _, secret := range result.Secrets {
+				masker.LearnSecret(secret)
+			}
+		}
 		for _, r := range p.requests {
 			masker.LearnAttempt(&trace.Attempt{URL: r.url.String(), Headers: r.header, Body: r.body})
 		}

@@ -1,0 +1,84 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/dop251/goja"
+
+	"example.com/callscript/trace"
+)
+
+// ErrHungUp, returned by a Call, stops the script because its caller has gone.
+// Run's error then has the kind trace.KindHangUp.
+var ErrHungUp = Abort(errors.New("the caller hung up"))
+
+// callContext returns the context for calls that are about to start. A hang-up
+// ends it only if they all just read, and only if it comes while they are under
+// way: one that came earlier has let a write finish, and the script must be able
+// to follow that up.
+func (r *Runtime) callContext(all []*invocation) (context.Context, func()) {
+	hangUp := r.recorder.contact.HangUp
+	if hangUp == nil || r.releasing || hangUp.Err() != nil || slices.ContainsFunc(all, func(v *invocation) bool { return !v.readsOnly }) {
+		return r.ctx, func() {}
+	}
+	ctx, cancel := context.WithCancelCause(r.ctx)
+	stop := context.AfterFunc(hangUp, func() { cancel(ErrHungUp) })
+	return ctx, func() {
+		stop()
+		for _, v := range all {
+			if v.abort != nil && errors.Is(context.Cause(ctx), ErrHungUp) {
+				v.abort = ErrHungUp
+			}
+		}
+		cancel(nil)
+	}
+}
+
+// OnRelease has handler called once the script has ended, however it does.
+func (r *Runtime) OnRelease(handler goja.Value) {
+	if !r.releasing {
+		r.releaseHandlers = append(r.releaseHandlers, handler)
+	}
+}
+
+// release tells the host that the script has ended, then runs the handlers with
+// limits of their own. It returns the run's failure: the script's, else a handler's.
+func (r *Runtime) release(output JSON, failure *Error) *Error {
+	contact, cause := r.recorder.contact, trace.CauseReturn
+	if failure != nil {
+		if cause = trace.CauseError; failure.Kind == trace.KindHangUp {
+			cause = trace.CauseCallerHangUp
+		}
+	}
+	if contact.Ended != nil {
+		r.meter.leave()
+		cause = contact.Ended(output, cause)
+		r.meter.enter()
+	}
+	if len(r.releaseHandlers) == 0 || r.ctx.Err() != nil {
+		return failure
+	}
+	release := r.recorder.readings.release(cause, Now(r.ctx).Sub(r.recorder.started))
+	argument := ObjectJSON(Field{"cause", TextJSON(release.Cause)}, Field{"durationSeconds", JSON{strconv.Itoa(release.Seconds)}})
+	r.releasing = true
+	for _, handler := range r.releaseHandlers {
+		r.failure, r.actionCount, r.rejections = nil, 0, nil
+		r.meter.restart()
+		handlerFailure := r.guard(func() {
+			if r.call(handler, r.FromJSON(argument)); len(r.rejections) > 0 {
+				r.failOnRejection(r.rejections[0])
+			}
+		})
+		switch {
+		case handlerFailure == nil || handlerFailure.Kind == trace.KindHangUp:
+		case failure == nil || failure.Kind == trace.KindHangUp:
+			failure = handlerFailure
+		default:
+			r.recorder.log("console.error", nil, []JSON{TextJSON("onRelease failed too: " + handlerFailure.Error())})
+		}
+	}
+	return failure
+}

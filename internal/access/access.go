@@ -1,0 +1,86 @@
+// Package access decides what a token may do.
+package access
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Role is what a token is for. The empty one may do nothing.
+type Role string
+
+// The roles. Run and View are apart: neither may do what the other does.
+const (
+	Run   Role = "run"
+	View  Role = "view"
+	Admin Role = "admin"
+)
+
+// May reports whether r may do what needs another role.
+func (r Role) May(needed Role) bool { return r == Admin || r == needed }
+
+// Token is one credential.
+type Token struct {
+	Value string
+	Role  Role
+}
+
+// Keys knows tokens by their hashes, so that a lookup's time tells nothing of them.
+type Keys struct{ tokens, sessions map[[32]byte]Role }
+
+// NewKeys returns the keys of tokens. Of two with one value, the later counts.
+func NewKeys(tokens []Token) Keys {
+	k := Keys{map[[32]byte]Role{}, map[[32]byte]Role{}}
+	for _, token := range tokens {
+		k.tokens[sha256.Sum256([]byte(token.Value))] = token.Role
+		k.sessions[sha256.Sum256([]byte(Session(token.Value)))] = token.Role
+	}
+	return k
+}
+
+// OfToken returns a token's role.
+func (k Keys) OfToken(token string) Role { return k.tokens[sha256.Sum256([]byte(token))] }
+
+// OfHeader returns the role of an Authorization header.
+func (k Keys) OfHeader(authorization string) Role {
+	if scheme, token, _ := strings.Cut(authorization, " "); strings.EqualFold(scheme, "Bearer") {
+		return k.OfToken(strings.TrimSpace(token))
+	}
+	return ""
+}
+
+// OfSession returns the role of what Session gave.
+func (k Keys) OfSession(session string) Role { return k.sessions[sha256.Sum256([]byte(session))] }
+
+// Session is what a browser holds in place of a token. It is the same on every
+// replica, ends when the token is withdrawn, and is of no use with the API.
+func Session(token string) string {
+	sum := sha256.Sum256([]byte("callscript console\n" + token))
+	return hex.EncodeToString(sum[:])
+}
+
+// KeptToken returns the admin token in the data folder, and makes one on first use.
+func KeptToken(dir string) (token, path string, err error) {
+	path = filepath.Join(dir, "token")
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		text = []byte(rand.Text() + "\n")
+		if err = os.MkdirAll(dir, 0o700); err == nil {
+			err = os.WriteFile(path, text, 0o600)
+		}
+	}
+	if token = strings.TrimSpace(string(text)); err == nil && token == "" {
+		err = fmt.Errorf("%s is empty", path)
+	}
+	if err != nil {
+		return "", "", fmt.Errorf("there is no admin token; set CALLSCRIPT_TOKEN: %w", err)
+	}
+	return token, path, nil
+}

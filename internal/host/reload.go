@@ -1,0 +1,191 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing/fstest"
+	"time"
+
+	"example.com/callscript/engine"
+	"example.com/callscript/internal/access"
+	"example.com/callscript/internal/project"
+	"example.com/callscript/internal/textfile"
+)
+
+// Version is the project at one moment. It never changes.
+type Version struct {
+	*project.Project
+	Scripts map[string]*Script
+	Keys    access.Keys
+	// Refused says why the configuration on disk is not the one in use, or is "".
+	Refused string
+}
+
+// Script is a script file, by its path without .js.
+type Script struct {
+	Name     string
+	Compiled *engine.Script // the last good version; nil if there has been none
+	// Off says why it takes no runs, or is "".
+	Off string
+	// Stale says that the file on disk was refused, and Compiled is older.
+	Stale    bool
+	Findings []engine.Finding // of the file on disk
+	Sites    []engine.Site
+	Sources  map[string]string // masked
+}
+
+// watchFiles polls, which unlike notifications works on every file system and
+// through the links that containers mount. A change must hold still for one
+// look, so that a file is not loaded half written.
+func (h *Host) watchFiles(ctx context.Context, loaded string) {
+	for previous := loaded; ; {
+		select {
+		case <-time.After(250 * time.Millisecond):
+		case <-ctx.Done():
+			return
+		}
+		now := h.fingerprint()
+		if now != loaded && now == previous {
+			loaded = now
+			h.Reload()
+		}
+		previous = now
+	}
+}
+
+func (h *Host) fingerprint() string {
+	var text strings.Builder
+	note := func(path string) {
+		if info, err := os.Stat(path); err == nil {
+			fmt.Fprintln(&text, path, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	c := h.options.Config
+	note(c.File)
+	root := c.Dir + string(filepath.Separator)
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || path == root:
+		case entry.IsDir() && (entry.Name()[0] == '.' || entry.Name() == "node_modules"):
+			return filepath.SkipDir
+		case slices.Contains([]string{".js", ".cjs", ".json", ".yaml", ".pem", ".crt", ".key"}, filepath.Ext(path)):
+			note(path)
+		}
+		return nil
+	})
+	return text.String()
+}
+
+// Reload reads the project again. What is broken is refused, and its last good version serves on.
+func (h *Host) Reload() {
+	h.reloading.Lock()
+	defer h.reloading.Unlock()
+	before := h.Version()
+	p, err := h.reloadConfig(before)
+	refused, result := "", "ok"
+	if err != nil {
+		p, refused = before.Project, err.Error()
+		h.Log.Error("the configuration was refused; the last good one serves on", "error", refused)
+	}
+	next := h.load(p, before)
+	next.Refused = refused
+	for _, script := range next.Scripts {
+		if refused != "" || script.Stale || script.Off != "" {
+			result = "refused"
+		}
+	}
+	h.version.Store(next)
+	h.Metrics.Reloads.WithLabelValues(result).Inc()
+	h.Log.Info("reloaded", "scripts", len(next.Scripts), "result", result)
+}
+
+func (h *Host) reloadConfig(before *Version) (*project.Project, error) {
+	c, err := h.options.LoadConfig()
+	if err != nil {
+		return nil, err
+	}
+	old := before.Config
+	switch {
+	case c.File == "" && old.File != "":
+		return nil, errors.New(old.File + " is gone")
+	case c.Database != old.Database || c.DataDir != old.DataDir || c.BusinessUnit != old.BusinessUnit || (c.Server.Certificate == nil) != (old.Server.Certificate == nil):
+		return nil, errors.New("a change of database, dataDir or businessUnit, or to or from TLS, needs a restart")
+	}
+	return before.Project.Reload(c)
+}
+
+func (h *Host) load(p *project.Project, before *Version) *Version {
+	tokens := append(slices.Clone(p.Config.Server.Tokens), access.Token{Value: h.options.AdminToken, Role: access.Admin})
+	v := &Version{Project: p, Scripts: map[string]*Script{}, Keys: access.NewKeys(tokens)}
+	files, err := project.ScriptFiles(p.Config.Dir)
+	if err != nil {
+		h.Log.Error("the scripts could not be listed; the last good ones serve on", "error", err)
+		v.Scripts = before.Scripts
+		return v
+	}
+	for _, file := range files {
+		path, _ := filepath.Rel(p.Config.Dir, file)
+		name := strings.TrimSuffix(filepath.ToSlash(path), ".js")
+		v.Scripts[name] = h.loadScript(p, name, file, before.Scripts[name])
+	}
+	return v
+}
+
+func (h *Host) loadScript(p *project.Project, name, file string, before *Script) *Script {
+	s, path, disk := &Script{Name: name}, name+".js", engine.ProjectDir(p.Config.Dir)
+	compile := func(text string, files fs.FS) (*engine.Script, *engine.Report) {
+		script, err := p.Engine.Compile(engine.Source{Name: path, Path: path, Text: text, Project: files})
+		if err != nil {
+			return nil, &engine.Report{Findings: project.FindingsOf(err)}
+		}
+		return script, script.Check()
+	}
+	text, err := textfile.ReadFile(file, engine.MaxInputBytes)
+	script, report := compile(text, disk)
+	if err != nil {
+		report = &engine.Report{Findings: project.FindingsOf(err)}
+	}
+	if s.Findings, err = report.Findings, report.Err(); err != nil {
+		s.Off, s.Compiled = err.Error(), nil
+		if before != nil && before.Compiled != nil {
+			// The last good source must pass under today's configuration, so that a removed endpoint is gone for all.
+			s.Compiled = before.Compiled
+			sources := before.Compiled.Sources()
+			if last, lastReport := compile(sources[path], overlay{sources, disk}); lastReport.Err() == nil {
+				script, report, s.Off, s.Stale = last, lastReport, "", true
+			}
+		}
+		h.Log.Error("a script was refused", "script", name, "lastGoodVersionServes", s.Stale, "error", err)
+	}
+	if s.Off == "" {
+		s.Compiled, s.Sites = script, report.Sites
+	}
+	s.Sources = map[string]string{path: text}
+	if script != nil && (s.Off == "" || text != "") {
+		s.Sources = script.Sources()
+	}
+	masker := p.Engine.NewMasker()
+	for file, source := range s.Sources {
+		s.Sources[file] = masker.Source(source)
+	}
+	return s
+}
+
+// overlay has the files that a script was compiled with, and then those on disk.
+type overlay struct {
+	sources map[string]string
+	disk    fs.FS
+}
+
+func (o overlay) Open(name string) (fs.File, error) {
+	if text, found := o.sources[name]; found {
+		return fstest.MapFS{name: {Data: []byte(text)}}.Open(name)
+	}
+	return o.disk.Open(name)
+}

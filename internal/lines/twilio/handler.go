@@ -1,0 +1,150 @@
+// Package twilio answers Twilio's voice webhooks with TwiML.
+package twilio
+
+import (
+	"cmp"
+	"context"
+	"crypto/hmac"
+	"crypto/sha1" // Twilio's choice
+	"encoding/base64"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"example.com/callscript/actions/calls"
+	"example.com/callscript/engine"
+	"example.com/callscript/internal/config"
+	"example.com/callscript/internal/host"
+)
+
+type handler struct {
+	*host.Host
+	mu      sync.Mutex
+	calls   map[callKey]*call
+	scripts map[string]bool // that have taken calls
+}
+
+type callKey struct{ sid, script string }
+
+// Handler serves POST /twilio/{name...}.
+func Handler(h *host.Host) http.Handler {
+	return &handler{Host: h, calls: map[callKey]*call{}, scripts: map[string]bool{}}
+}
+
+// Signature is X-Twilio-Signature for a form posted to a URL.
+func Signature(token, address string, form url.Values) string {
+	mac := hmac.New(sha1.New, []byte(token))
+	_, _ = io.WriteString(mac, address)
+	for _, name := range slices.Sorted(maps.Keys(form)) {
+		for _, value := range slices.Compact(slices.Sorted(slices.Values(form[name]))) {
+			_, _ = io.WriteString(mac, name+value)
+		}
+	}
+	return base64.StdEncoding.EncodeToString(mac.Sum(nil))
+}
+
+// isSigned uses the request's URI as it came: rebuilt, it could differ in ' and +.
+func isSigned(settings *config.Twilio, r *http.Request) bool {
+	return slices.ContainsFunc([]string{settings.PublicURL, settings.ReplicaURL}, func(base string) bool {
+		return base != "" && hmac.Equal([]byte(r.Header.Get("X-Twilio-Signature")), []byte(Signature(settings.AuthToken, base+r.RequestURI, r.PostForm)))
+	})
+}
+
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	settings := &h.Version().Config.Calls
+	r.Body = http.MaxBytesReader(w, r.Body, 64<<10)
+	// Twilio reads a reply in plain text aloud, so refusals have no body.
+	switch {
+	case settings.Twilio.AuthToken == "":
+		w.WriteHeader(http.StatusNotFound)
+	case r.ParseForm() != nil || !isSigned(&settings.Twilio, r):
+		h.Log.Warn("a Twilio webhook was badly signed; check calls.twilio.authToken and publicUrl")
+		w.WriteHeader(http.StatusForbidden)
+	case r.PostForm.Get("CallSid") == "":
+		w.WriteHeader(http.StatusBadRequest)
+	default:
+		w.Header().Set("Content-Type", "text/xml; charset=utf-8")
+		_, _ = io.WriteString(w, `<?xml version="1.0" encoding="UTF-8"?>`+element("Response", h.verbsFor(r, settings)))
+	}
+}
+
+func (h *handler) verbsFor(r *http.Request, settings *config.Calls) string {
+	form := r.PostForm
+	key := callKey{strings.Clone(form.Get("CallSid")), strings.Clone(r.PathValue("name"))}
+	if slices.Contains([]string{"completed", "busy", "failed", "no-answer", "canceled"}, form.Get("CallStatus")) || form.Get("QueueResult") == "hangup" {
+		for _, c := range h.callsOf(key.sid) {
+			c.end(form)
+		}
+		return ""
+	}
+	if form.Get("CallbackSource") == "call-progress-events" {
+		return "" // ringing, or answered
+	}
+	step, _ := strconv.Atoi(r.URL.Query().Get("step"))
+	c, err := h.find(key, step == 0, r)
+	verbs := ""
+	if err == nil {
+		verbs, err = c.answer(step, form)
+	}
+	if err != nil {
+		h.Log.Warn("a caller gets the fallback", "script", key.script, "call", key.sid, "reason", err)
+		return fallbackVerbs(&settings.Twilio, &settings.Fallback)
+	}
+	return verbs
+}
+
+// callsOf finds a call in any script: one status callback serves them all.
+func (h *handler) callsOf(sid string) (found []*call) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for script := range h.scripts {
+		if c := h.calls[callKey{sid, script}]; c != nil {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+func (h *handler) find(key callKey, mayStart bool, r *http.Request) (*call, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if c := h.calls[key]; c != nil {
+		return c, nil
+	}
+	if !mayStart {
+		return nil, errors.New("the call is not known here")
+	}
+	admission, err := h.Admit(key.script, 0)
+	if err != nil {
+		return nil, err
+	}
+	settings := &admission.Version.Config.Calls
+	c := &call{
+		settings: settings, turns: make(chan *turn, 1), replies: map[int]string{},
+		url: cmp.Or(settings.Twilio.ReplicaURL, settings.Twilio.PublicURL) + r.URL.EscapedPath() + "?step=",
+		forget: func() {
+			h.mu.Lock()
+			defer h.mu.Unlock()
+			delete(h.calls, key)
+		},
+	}
+	c.gone, c.hangUp = context.WithCancelCause(h.Closing)
+	c.expiry = time.AfterFunc(longestCall, c.expire)
+	h.calls[key], h.scripts[key.script] = c, true
+	caller := calls.Call{
+		Line: c, Settings: settings.Settings, HangUp: c.gone, Channel: "twilio", ContactID: key.sid,
+		ANI: strings.Clone(r.PostForm.Get("From")), DNIS: strings.Clone(r.PostForm.Get("To")),
+	}
+	go func() {
+		defer admission.Release()
+		_, _ = admission.Run(caller.Run, engine.Contact{}, nil) // it logs its own failure
+	}()
+	return c, nil
+}

@@ -1,0 +1,144 @@
+// Package telemetry tells operators what a server does: Prometheus metrics,
+// OpenTelemetry spans, and the recent history that the console draws.
+package telemetry
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"example.com/callscript/engine"
+)
+
+// Metrics counts runs. Its labels are names from the source, never data, so they stay bounded.
+type Metrics struct {
+	registry                  *prometheus.Registry
+	runs, branches            *prometheus.CounterVec
+	runSeconds, actionSeconds *prometheus.HistogramVec
+	// Refused counts the runs that were turned away, and Reloads the reloads, by result.
+	Refused, Reloads *prometheus.CounterVec
+
+	mu      sync.Mutex
+	history [Slots]Slot
+	bySite  map[SiteBranch]int
+}
+
+// The history covers Slots periods of SlotLength.
+const (
+	Slots      = 60
+	SlotLength = 10 * time.Second
+)
+
+// Slot is one period of the history.
+type Slot struct {
+	Start          time.Time
+	Runs           int
+	Total, Longest time.Duration
+	Branches       map[string]int
+}
+
+// SiteBranch is a branch of one action in one version of a script.
+type SiteBranch struct {
+	Hash, File, Branch string
+	Line, Column, Slot int
+}
+
+// NewMetrics returns metrics with a registry of their own.
+func NewMetrics() *Metrics {
+	m := &Metrics{registry: prometheus.NewRegistry(), bySite: map[SiteBranch]int{}}
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		vector := prometheus.NewCounterVec(prometheus.CounterOpts{Name: "callscript_" + name, Help: help}, labels)
+		m.registry.MustRegister(vector)
+		return vector
+	}
+	histogram := func(name, help string, labels ...string) *prometheus.HistogramVec {
+		buckets := []float64{.005, .025, .1, .25, .5, 1, 2, 5, 10, 30, 90, 600}
+		vector := prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: "callscript_" + name, Help: help, Buckets: buckets}, labels)
+		m.registry.MustRegister(vector)
+		return vector
+	}
+	m.runs = counter("runs_total", "Runs that ended, by outcome: finished, hangup or failed.", "script", "outcome")
+	m.branches = counter("branches_total", "Actions that ended, by the branch that they took.", "script", "action", "caption", "branch")
+	m.runSeconds = histogram("run_duration_seconds", "How long runs took.", "script")
+	m.actionSeconds = histogram("action_duration_seconds", "How long actions took.", "action")
+	m.Refused = counter("runs_refused_total", "Runs that were turned away.", "reason")
+	m.Reloads = counter("reloads_total", "Reloads of the project.", "result")
+	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return m
+}
+
+// Watch adds a value that is read at each scrape, with labels as names and values
+// in turn. A name that ends in _total is a counter.
+func (m *Metrics) Watch(name, help string, read func() float64, labels ...string) {
+	options := prometheus.Opts{Name: "callscript_" + name, Help: help, ConstLabels: prometheus.Labels{}}
+	for pair := range slices.Chunk(labels, 2) {
+		options.ConstLabels[pair[0]] = pair[1]
+	}
+	if strings.HasSuffix(name, "_total") {
+		m.registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts(options), read))
+	} else {
+		m.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts(options), read))
+	}
+}
+
+// Handler serves the metrics.
+func (m *Metrics) Handler() http.Handler {
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+}
+
+// Count adds one run of a version of a script.
+func (m *Metrics) Count(script, hash, outcome string, ended time.Time, took time.Duration, actions []engine.Taken) {
+	const mostSites = 50_000
+	m.runs.WithLabelValues(script, outcome).Inc()
+	m.runSeconds.WithLabelValues(script).Observe(took.Seconds())
+	for _, taken := range actions {
+		m.branches.WithLabelValues(script, taken.Action, taken.Caption, taken.Branch).Inc()
+		m.actionSeconds.WithLabelValues(taken.Action).Observe(taken.Duration.Seconds())
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	slot := m.slotAt(ended)
+	slot.Runs, slot.Total, slot.Longest = slot.Runs+1, slot.Total+took, max(slot.Longest, took)
+	if len(m.bySite) > mostSites {
+		clear(m.bySite) // most belong to versions long replaced
+	}
+	for _, taken := range actions {
+		slot.Branches[taken.Branch]++
+		m.bySite[SiteBranch{hash, taken.Position.File, taken.Branch, taken.Position.Line, taken.Position.Column, taken.Slot}]++
+	}
+}
+
+func (m *Metrics) slotAt(moment time.Time) *Slot {
+	start := moment.Truncate(SlotLength)
+	slot := &m.history[start.Unix()/int64(SlotLength.Seconds())%Slots]
+	if slot.Start.Before(start) {
+		*slot = Slot{Start: start, Branches: map[string]int{}}
+	}
+	return slot
+}
+
+// History returns the slots, oldest first.
+func (m *Metrics) History() []Slot {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	slots, now := make([]Slot, Slots), time.Now()
+	for i := range slots {
+		slots[i] = *m.slotAt(now.Add(-SlotLength * time.Duration(Slots-1-i)))
+		slots[i].Branches = maps.Clone(slots[i].Branches)
+	}
+	return slots
+}
+
+// CountAt returns how often an action in a version of a script has taken a branch.
+func (m *Metrics) CountAt(hash string, site engine.Site, branch string) int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.bySite[SiteBranch{hash, site.File, branch, site.Line, site.Column, site.Slot}]
+}
