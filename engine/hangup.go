@@ -11,7 +11,7 @@ import (
 	"example.com/callscript/trace"
 )
 
-// ErrHungUp, returned by a Call, stops the script because its caller has gone.
+// ErrHungUp is what a Call returns to stop the script because its caller has gone.
 // Run's error then has the kind trace.KindHangUp.
 var ErrHungUp = Abort(errors.New("the caller hung up"))
 

@@ -22,6 +22,9 @@ endpoints:
     url: https://scoring.example.com
     secretHeaders: { X-Api-Key: example-scoring-key }
     perSecond: 10
+  payments:
+    url: https://pay.example.com
+    auth: { bearer: example-payments-token }
   desk:
     url: https://desk.example.com
     auth: { bearer: example-desk-token }
@@ -32,6 +35,14 @@ endpoints:
 
 webhook:
   emailErrorsTo: [ops@example.com]
+
+hours:
+  billing:
+    weekly: { mon-fri: "08:00-20:00", sat: "09:00-13:00" }
+    holidays: [01-01, 12-25]
+
+calls:
+  fallback: { say: "Sorry, something went wrong. Please hold.", skill: support }
 
 templates:
   openInvoices:

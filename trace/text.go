@@ -26,11 +26,12 @@ func (t *Trace) WriteText(w io.Writer, colour bool) error {
 	for i := range t.Steps {
 		p.step(&t.Steps[i])
 	}
-	if t.Error != nil && t.Error.Kind == KindHangUp {
+	switch {
+	case t.Error != nil && t.Error.Kind == KindHangUp:
 		p.event(t.Duration, p.paint(yellow, "✓ the caller hung up"))
-	} else if t.Error != nil {
+	case t.Error != nil:
 		p.event(t.Duration, p.paint(red, "✗ failed")+"  "+t.Error.Error())
-	} else {
+	default:
 		p.event(t.Duration, p.paint(green, "✓ finished"))
 		p.value("output", string(t.Output))
 	}

@@ -38,11 +38,14 @@ var record = func() string {
 
 const upstreamVariable = "CALLSCRIPT_BENCH_UPSTREAM"
 
-// TestMain doubles as the upstream server, which must spend another process's time.
+// TestMain doubles as the upstream server and the bare proxy, which must spend another process's time.
 func TestMain(m *testing.M) {
 	if os.Getenv(upstreamVariable) != "" {
 		serveUpstream()
 		return
+	}
+	if address := os.Getenv(proxyVariable); address != "" {
+		serveProxy(address)
 	}
 	os.Exit(m.Run())
 }

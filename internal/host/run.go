@@ -40,7 +40,7 @@ func (h *Host) Admit(name string, bytes int64) (*Admission, error) {
 	a := &Admission{Version: v, host: h, script: v.Scripts[name], bytes: bytes}
 	live, held := h.live.Add(1), h.bytes.Add(bytes)
 	var err error
-	reason := ""
+	var reason string
 	switch {
 	case h.draining.Load():
 		err, reason = ErrDraining, "draining"

@@ -21,7 +21,7 @@ type Forced struct {
 	Delay   time.Duration
 }
 
-// HangUp, forced as a branch, has the caller hang up during the action.
+// HangUp is the forced branch that has the caller hang up during the action.
 const HangUp = "hangup"
 
 // IsInvalid reports whether an action's input is bad for certain, and not just

@@ -151,7 +151,8 @@ func (c *call) answer(step int, form url.Values) (string, error) {
 	if c.holds > 0 {
 		patience = holdPoll
 	}
-	reply, lasts := "", time.Duration(0)
+	var reply string
+	var lasts time.Duration
 	select {
 	case t := <-c.turns:
 		reply, lasts, c.holds, c.awaiting, c.over = t.verbs(next), t.lasts, 0, t, t.answer == nil

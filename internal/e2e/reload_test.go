@@ -1,0 +1,105 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	. "example.com/callscript/internal/testkit"
+)
+
+func TestReloadsAndADrainFailNoAcceptedRun(t *testing.T) {
+	t.Parallel()
+	var requests, finished atomic.Int64
+	upstream := Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		time.Sleep(50 * time.Millisecond)
+		Reply(http.StatusOK, "{}")(w, r)
+	}))
+	version := func(n int) files {
+		return files{
+			"callscript.yaml": fmt.Sprintf("endpoints: { crm: { url: %q, headers: { X-Version: v%d } } }", upstream, n),
+			"s.js":            fmt.Sprintf(`return { branch: RestApi({ endpoint: "crm", serviceAddress: "/", verb: "POST" }).branch, version: %d };`, n),
+		}
+	}
+	s := serve(t, version(0))
+	var stopping atomic.Bool
+	var callers sync.WaitGroup
+	for range 4 {
+		callers.Go(func() {
+			for range 100_000 {
+				got := s.run("s", "")
+				if got.at("output.branch") != "Success" {
+					if !stopping.Load() || got.status != 0 && got.status != http.StatusServiceUnavailable {
+						t.Errorf("a run got %d %s", got.status, got.body)
+					}
+					return
+				}
+				finished.Add(1)
+			}
+		})
+	}
+	for n := 1; n <= 100; n++ {
+		next := version(n)
+		switch n % 5 {
+		case 1:
+			next["s.js"] = "return {"
+		case 3:
+			next["callscript.yaml"] = "endpoints: ["
+		}
+		before := strings.Count(s.log.String(), "msg=reloaded")
+		next.writeTo(t, s.dir)
+		Eventually(t, "it reloads", func() bool { return strings.Count(s.log.String(), "msg=reloaded") > before })
+	}
+	Eventually(t, "the last version serves", func() bool {
+		defer finished.Add(1)
+		return s.run("s", "").at("output.version") == "100"
+	})
+	stopping.Store(true)
+	s.terminate()
+	callers.Wait()
+	Must(t, s.wait())
+	Equal(t, finished.Load(), requests.Load())
+	Contains(t, s.log.String(), "a script was refused", "the configuration was refused")
+}
+
+func TestRemovingAnEndpointSwitchesItsScriptsOff(t *testing.T) {
+	t.Parallel()
+	upstream, address := newGate(t)
+	withEndpoint := files{"callscript.yaml": fmt.Sprintf("endpoints: { crm: { url: %q } }", address)}
+	s := serve(t, files{"callscript.yaml": withEndpoint["callscript.yaml"], "s.js": `return RestApi({ endpoint: "crm", serviceAddress: "/", timeOutInMilliSeconds: 90000 }).branch;`})
+	running := make(chan reply)
+	go func() { running <- s.run("s", "") }()
+	<-upstream.arrived
+
+	files{"callscript.yaml": "timeZone: UTC"}.writeTo(t, s.dir)
+	Equal(t, s.await("/v1/scripts", "scripts.0.serving", "false").status, http.StatusOK)
+	Contains(t, s.run("s", "").at("detail"), "switched off", "crm")
+	Equal(t, s.get("/v1/limits").at("placesInUse"), "1")
+	upstream.open()
+	Equal(t, (<-running).at("output"), "Success")
+
+	withEndpoint.writeTo(t, s.dir)
+	s.await("/v1/scripts", "scripts.0.serving", "true")
+}
+
+func TestADrainFinishesRunsAndStoresThem(t *testing.T) {
+	t.Parallel()
+	upstream, address := newGate(t)
+	s := serve(t, files{"callscript.yaml": loopback, "s.js": fmt.Sprintf(`return RestApi({ serviceAddress: %q, timeOutInMilliSeconds: 90000 }).branch;`, address)})
+	running := make(chan reply)
+	go func() { running <- s.run("s", "") }()
+	<-upstream.arrived
+	s.terminate()
+	s.await("/readyz", "status", "503")
+	Equal(t, s.run("s", "").status, http.StatusServiceUnavailable)
+	upstream.open()
+	got := <-running
+	Equal(t, got.at("output"), "Success")
+	Must(t, s.wait())
+	Contains(t, s.stored(), got.at("id"))
+}

@@ -1,0 +1,176 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	. "example.com/callscript/internal/testkit"
+)
+
+// link leads to PostgreSQL, and is cut to stop the database for one test alone.
+type link struct {
+	url string
+	mu  sync.Mutex
+	up  context.Context
+	cut context.CancelFunc
+}
+
+func newLink(t *testing.T) *link {
+	database, err := url.Parse(Postgres(t))
+	Must(t, err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	Must(t, err)
+	target := database.Host
+	database.Host = listener.Addr().String()
+	l := &link{url: database.String()}
+	l.mend()
+	t.Cleanup(func() { l.cut(); _ = listener.Close() })
+	go func() {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			go l.carry(near, target)
+		}
+	}()
+	return l
+}
+
+func (l *link) mend() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.up, l.cut = context.WithCancel(context.Background())
+}
+
+func (l *link) carry(near net.Conn, target string) {
+	defer near.Close()
+	l.mu.Lock()
+	up := l.up
+	l.mu.Unlock()
+	far, err := (&net.Dialer{}).DialContext(up, "tcp", target)
+	if err != nil {
+		return
+	}
+	defer context.AfterFunc(up, func() { _ = far.Close() })()
+	go func() { _, _ = io.Copy(far, near); _ = far.Close() }()
+	_, _ = io.Copy(near, far)
+}
+
+func startReplicas(t *testing.T, settings, script string) ([]*served, *link) {
+	database := newLink(t)
+	var replicas []*served
+	for range 3 {
+		replicas = append(replicas, serve(t, files{"callscript.yaml": loopback + "database: " + database.url + "\n" + settings, "s.js": script}))
+	}
+	awaitReplicas(replicas)
+	return replicas, database
+}
+
+func awaitReplicas(replicas []*served) {
+	for _, s := range replicas {
+		s.await("/v1/limits", "replicas", strconv.Itoa(len(replicas)))
+	}
+}
+
+func sumOf(replicas []*served, limit string) (sum int) {
+	for _, s := range replicas {
+		sum += int(gjson.Get(s.get("/v1/limits").body, limit).Int())
+	}
+	return sum
+}
+
+func TestReplicasShareThePlaces(t *testing.T) {
+	t.Parallel()
+	var held atomic.Pointer[chan struct{}]
+	upstream := NewUpstream(t, func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-*held.Load():
+		case <-r.Context().Done():
+		}
+		Reply(http.StatusOK, "{}")(w, r)
+	})
+	replicas, database := startReplicas(t, "", fmt.Sprintf(`return RestApi({ serviceAddress: %q, timeOutInMilliSeconds: 90000 }).branch;`, upstream.URL))
+	saturate := func(replicas []*served) {
+		release := make(chan struct{})
+		held.Store(&release)
+		before := len(upstream.Seen())
+		var runs sync.WaitGroup
+		for i := range 180 {
+			runs.Go(func() { Equal(t, replicas[i%len(replicas)].run("s", "").at("output"), "Success") })
+		}
+		Eventually(t, "100 are under way and 80 wait", func() bool { return len(upstream.Seen()) >= before+100 && sumOf(replicas, "queued") == 80 })
+		close(release)
+		runs.Wait()
+		Equal(t, upstream.Peak(), 100)
+	}
+	saturate(replicas)
+
+	database.cut()
+	for _, s := range replicas {
+		s.await("/v1/limits", "databaseUp", "false")
+		Contains(t, s.get("/metrics").body, "callscript_database_up 0")
+		Contains(t, s.log.String(), "the database is down")
+	}
+	saturate(replicas)
+
+	database.mend()
+	replicas[2].await("/v1/limits", "databaseUp", "true")
+	replicas[2].kill()
+	awaitReplicas(replicas[:2])
+	saturate(replicas[:2])
+}
+
+func TestReplicasShareTheBreaker(t *testing.T) {
+	t.Parallel()
+	upstream := NewUpstream(t, Reply(http.StatusInternalServerError, "{}"))
+	replicas, _ := startReplicas(t, "restApi: { retries: 0, breaker: { minPerSecond: 20, pause: 5m } }", fmt.Sprintf(`return RestApi({ serviceAddress: %q }).errorArgList.code;`, upstream.URL))
+	Eventually(t, "failures open the first one's breaker", func() bool { return replicas[0].run("s", "").at("output") == "circuit_open" })
+	sent := len(upstream.Seen())
+	for _, s := range replicas[1:] {
+		s.await("/v1/limits", "breaker.open", "true")
+		Equal(t, s.run("s", "").at("output"), "circuit_open")
+	}
+	Equal(t, len(upstream.Seen()), sent)
+}
+
+func TestReplicasLoseNoDelivery(t *testing.T) {
+	t.Parallel()
+	var arrived sync.Map
+	var accepting atomic.Bool
+	receiver := NewUpstream(t, func(w http.ResponseWriter, r *http.Request) {
+		if time.Sleep(50 * time.Millisecond); !accepting.Load() {
+			w.WriteHeader(http.StatusInternalServerError)
+			return
+		}
+		arrived.Store(r.URL.Path, true)
+	})
+	replicas, database := startReplicas(t, "webhook: { timeout: 3s, tries: 1000, wait: 100ms, emailErrorsTo: ops@example.com }",
+		fmt.Sprintf(`return Webhook({ url: "%s/{n}", data: vars }).branch;`, receiver.URL))
+	const count = 60
+	var id string
+	for n := range count {
+		got := replicas[n%3].run("s", fmt.Sprintf(`{"n":%d}`, n))
+		Equal(t, got.at("output"), "Queued")
+		id = got.at("id")
+	}
+	replicas[0].await("/v1/runs/"+id, "id", id) // which another one ran
+	replicas[2].kill()
+	database.cut()
+	Equal(t, replicas[0].run("s", `{"n":"refused"}`).at("output"), "Error")
+	replicas[1].await("/v1/limits", "databaseUp", "false")
+	database.mend()
+	accepting.Store(true)
+	replicas[1].await("/v1/deliveries?state=delivered&limit=100", "deliveries.#", strconv.Itoa(count))
+	for n := range count {
+		_, found := arrived.Load(fmt.Sprint("/", n))
+		Equal(t, found, true)
+	}
+}

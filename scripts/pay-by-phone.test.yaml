@@ -1,0 +1,69 @@
+- name: a caller pays
+  keys: &pays "0042#,1,4111111111111111#"
+  mock: &mock pay-by-phone.mock.yaml
+  expect:
+    output: { account: "0042", payment: paid }
+    prompts: [Enter your account*, You owe 55 dollars*, Enter your card*, Thank you. Your receipt is R-7001.]
+
+- name: silence, a short number and an unknown one use up the three tries
+  keys: ",12#,9999#"
+  mock: *mock
+  expect:
+    prompts: [Enter*, Enter*, Enter*, We do not know that number., We could not find your account. Please hold*, (an agent in billing answers)]
+
+- name: at night there is no agent
+  now: 2026-03-02 23:00
+  keys: "0042#,2"
+  mock: *mock
+  expect: &closed { prompts: [Enter*, You owe*, All right. Please call again in office hours.] }
+
+- { name: nor on a holiday, now: 2026-12-25 10:00, keys: "0042#,2", mock: *mock, expect: *closed }
+
+- name: a lost reply is not charged again
+  keys: *pays
+  mock: *mock
+  replies: [{ url: /payments, reply: { drop: true } }]
+  expect:
+    output: &unsure { account: "0042", payment: unknown }
+    requests: [{ url: "*/accounts/0042" }, { url: "*/payments", count: 1 }, { url: "*/calls" }]
+
+- name: a declined card
+  keys: *pays
+  mock: *mock
+  replies: [{ url: /payments, reply: { status: 402 } }]
+  expect: &refused { output: { account: "0042", payment: refused } }
+
+- name: a caller who leaves at the menu is reported
+  keys: "0042#"
+  mock: *mock
+  expect:
+    requests: [{ url: "*/accounts/0042" }, { url: "*/calls" }]
+
+# Whatever else fails, the call ends well.
+- { name: the thanks cannot be played, keys: *pays, mock: *mock, force: { Thanks: Error, Report the call: Error }, expect: &paid { output: { account: "0042", payment: paid } } }
+- { name: the report is refused, keys: *pays, mock: *mock, force: { Report the call: InvalidInput }, expect: *paid }
+- { name: nothing can be played, keys: "0042#,2", mock: *mock, force: { Please hold: Error, ReqAgent: Error }, expect: &none { output: { account: "0042", payment: none } } }
+- { name: nothing can be played at night, keys: "0042#,2", mock: *mock, now: 2026-03-02 23:00, force: { Closed: Error }, expect: *none }
+- { name: no card and no agent, keys: "0042#,1,41#", mock: *mock, force: { ReqAgent: Unavailable }, expect: *none }
+- { name: the card cannot be read, keys: *pays, mock: *mock, force: { Card: Error }, expect: *none }
+- { name: a second try, keys: "9999#,0042#,2", mock: *mock, force: { Unknown account: Error }, expect: *none }
+- { name: the account cannot be read, keys: *pays, mock: *mock, force: { Account: Error }, expect: &lost { output: { account: "", payment: none } } }
+- { name: "Look up: InvalidInput", keys: *pays, mock: *mock, force: { Look up: InvalidInput }, expect: *lost }
+- { name: "Look up: Throttle", keys: *pays, mock: *mock, force: { Look up: Throttle }, expect: *lost }
+- { name: "Look up: Failure", keys: *pays, mock: *mock, force: { Look up: Failure }, expect: *lost }
+- { name: "Look up: Default", keys: *pays, mock: *mock, force: { Look up: Default }, expect: *lost }
+- { name: "Charge: InvalidInput", keys: *pays, mock: *mock, force: { Charge: InvalidInput }, expect: *refused }
+- { name: "Charge: Throttle", keys: *pays, mock: *mock, force: { Charge: Throttle }, expect: *refused }
+- { name: "Charge: Default", keys: *pays, mock: *mock, force: { Charge: { branch: Default, outputs: { errorArgList: { mayHaveSucceeded: true } } } }, expect: { output: *unsure } }
+- { name: "Menu: 0", keys: *pays, mock: *mock, force: { Menu: "0" }, expect: *none }
+- { name: "Menu: 3", keys: *pays, mock: *mock, force: { Menu: "3" }, expect: *none }
+- { name: "Menu: 4", keys: *pays, mock: *mock, force: { Menu: "4" }, expect: *none }
+- { name: "Menu: 5", keys: *pays, mock: *mock, force: { Menu: "5" }, expect: *none }
+- { name: "Menu: 6", keys: *pays, mock: *mock, force: { Menu: "6" }, expect: *none }
+- { name: "Menu: 7", keys: *pays, mock: *mock, force: { Menu: "7" }, expect: *none }
+- { name: "Menu: 8", keys: *pays, mock: *mock, force: { Menu: "8" }, expect: *none }
+- { name: "Menu: 9", keys: *pays, mock: *mock, force: { Menu: "9" }, expect: *none }
+- { name: "Menu: *", keys: *pays, mock: *mock, force: { Menu: "*" }, expect: *none }
+- { name: "Menu: #", keys: *pays, mock: *mock, force: { Menu: "#" }, expect: *none }
+- { name: "Menu: Timeout", keys: *pays, mock: *mock, force: { Menu: "Timeout" }, expect: *none }
+- { name: "Menu: Error", keys: *pays, mock: *mock, force: { Menu: "Error" }, expect: *none }
