@@ -146,8 +146,8 @@ func (s *Script) Sources() map[string]string {
 	return sources
 }
 
-// Mentions reports whether name is an identifier or a string in the source.
-func (s *Script) Mentions(name string) bool { return s.survey.names[name] }
+// Mentions reports whether name is an identifier in the source.
+func (s *Script) Mentions(name string) bool { return s.survey.identifiers[name] }
 
 // Literals returns, in order, the texts that the source compares something with.
 func (s *Script) Literals() []string { return slices.Sorted(maps.Keys(s.survey.compared)) }

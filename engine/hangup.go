@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/dop251/goja"
 
@@ -44,6 +45,9 @@ func (r *Runtime) OnRelease(handler goja.Value) {
 	}
 }
 
+// LastRelease is the time that onRelease handlers get in a run whose context has ended.
+const LastRelease = time.Second
+
 // release tells the host that the script has ended, then runs the handlers with
 // limits of their own. It returns the run's failure: the script's, else a handler's.
 func (r *Runtime) release(output JSON, failure *Error) *Error {
@@ -58,15 +62,20 @@ func (r *Runtime) release(output JSON, failure *Error) *Error {
 		cause = contact.Ended(output, cause)
 		r.meter.enter()
 	}
-	if len(r.releaseHandlers) == 0 || r.ctx.Err() != nil {
+	if len(r.releaseHandlers) == 0 {
 		return failure
+	}
+	if r.ctx.Err() != nil {
+		var cancel context.CancelFunc
+		r.ctx, cancel = context.WithTimeout(context.WithoutCancel(r.ctx), LastRelease)
+		defer cancel()
 	}
 	release := r.recorder.readings.release(cause, Now(r.ctx).Sub(r.recorder.started))
 	argument := ObjectJSON(Field{"cause", TextJSON(release.Cause)}, Field{"durationSeconds", JSON{strconv.Itoa(release.Seconds)}})
 	r.releasing = true
 	for _, handler := range r.releaseHandlers {
-		r.failure, r.actionCount, r.rejections = nil, 0, nil
-		r.meter.restart()
+		r.failure, r.actionsBefore, r.rejections = nil, r.actionCount, nil
+		r.meter.restart(r.ctx)
 		handlerFailure := r.guard(func() {
 			if r.call(handler, r.FromJSON(argument)); len(r.rejections) > 0 {
 				r.failOnRejection(r.rejections[0])

@@ -84,8 +84,8 @@ func (r *Runtime) Parallel(actions, properties []goja.Value) goja.Value {
 func (r *Runtime) prepare(a *action, properties goja.Value) *invocation {
 	v := &invocation{action: a, site: r.callSite(), number: r.actionCount}
 	r.checkStopped(v.site)
-	if r.actionCount++; r.actionCount > r.script.engine.config.Limits.Actions {
-		r.fail(trace.KindLimit, v.site, "the script ran more than %d actions (limits.actions); is a loop missing its end?", r.actionCount-1)
+	if r.actionCount++; r.actionCount-r.actionsBefore > r.script.engine.config.Limits.Actions {
+		r.fail(trace.KindLimit, v.site, "the script ran more than %d actions (limits.actions); is a loop missing its end?", r.script.engine.config.Limits.Actions)
 	}
 	in := r.readInput(a, properties)
 	v.caption, v.label = in.caption(), in.Label()

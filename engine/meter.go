@@ -149,11 +149,11 @@ func (m *meter) noteCancellation() {
 }
 
 // restart gives the run its limit of time anew, and forgets why it was stopped.
-func (m *meter) restart() {
+func (m *meter) restart(ctx context.Context) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.settle(0)
-	m.used, m.stopped, m.overdue = 0, nil, nil
+	m.ctx, m.used, m.stopped, m.overdue = ctx, 0, nil, nil
 	m.interrupt()
 }
 

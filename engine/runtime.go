@@ -26,6 +26,7 @@ type Runtime struct {
 	objectPrototype *goja.Object
 	actions         []boundAction
 	actionCount     int
+	actionsBefore   int // that the present limit does not count
 	marked          map[*goja.Object]*markedText
 	loaded          map[*module]*goja.Object
 	lateModules     []*module // whose literals the script's survey may lack

@@ -15,13 +15,14 @@ import (
 
 // survey is what a reading of the source tells about how to run it.
 type survey struct {
-	names    map[string]bool    // every identifier and string literal
-	literals map[string]bool    // the string literals that have placeholders
-	given    map[[2]string]bool // lower-case property names, each with a literal value
-	computed map[string]bool    // lower-case property names that are given anything else
-	replaced map[string]bool    // names that are assigned to as members, as in globalThis.name = …
-	compared map[string]bool    // literals in a comparison or case
-	requires []requirement
+	names       map[string]bool // every identifier and string literal
+	identifiers map[string]bool
+	literals    map[string]bool    // the string literals that have placeholders
+	given       map[[2]string]bool // lower-case property names, each with a literal value
+	computed    map[string]bool    // lower-case property names that are given anything else
+	replaced    map[string]bool    // names that are assigned to as members, as in globalThis.name = …
+	compared    map[string]bool    // literals in a comparison or case
+	requires    []requirement
 	// reflective says that the script may reach a global without naming it, or
 	// tell an accessor from a plain property.
 	reflective bool
@@ -46,7 +47,7 @@ var reflectiveNames = []string{
 var repeatedGroup = regexp.MustCompile(`\)[*+{]`)
 
 func newSurvey() *survey {
-	return &survey{names: map[string]bool{}, literals: map[string]bool{}, given: map[[2]string]bool{}, computed: map[string]bool{}, replaced: map[string]bool{}, compared: map[string]bool{}}
+	return &survey{names: map[string]bool{}, identifiers: map[string]bool{}, literals: map[string]bool{}, given: map[[2]string]bool{}, computed: map[string]bool{}, replaced: map[string]bool{}, compared: map[string]bool{}}
 }
 
 // read surveys a function's body.
@@ -55,7 +56,7 @@ func (s *survey) read(body *ast.BlockStatement) {
 	jsast.Walk(body, func(node ast.Node, parents []ast.Node) {
 		switch node := node.(type) {
 		case *ast.Identifier:
-			s.names[node.Name.String()] = true
+			s.names[node.Name.String()], s.identifiers[node.Name.String()] = true, true
 			if node.Name == "require" && !s.readRequire(node, parents) {
 				shadowsRequire = shadowsRequire || declares(parents[len(parents)-1], node)
 				s.reflective = true // it may load code that has not been surveyed
@@ -131,6 +132,7 @@ func declares(parent ast.Node, name *ast.Identifier) bool {
 
 func (s *survey) add(other *survey) {
 	maps.Copy(s.names, other.names)
+	maps.Copy(s.identifiers, other.identifiers)
 	maps.Copy(s.literals, other.literals)
 	maps.Copy(s.replaced, other.replaced)
 	maps.Copy(s.compared, other.compared)

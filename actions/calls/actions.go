@@ -36,9 +36,14 @@ func Actions(profiles map[string]*Profile) []engine.Action {
 	return []engine.Action{play(), menu(), capture(), reqAgent(), transfer(), wait(), hangup(), hours(profiles)}
 }
 
-// UsesLine reports whether a script may talk with a caller.
+// Speaks reports whether a script may talk with a caller, or pass one on.
+func Speaks(script *engine.Script) bool {
+	return slices.ContainsFunc([]string{"Play", "Menu", "Capture", "ReqAgent", "Transfer"}, script.Mentions)
+}
+
+// UsesLine reports whether a script is written for a call.
 func UsesLine(script *engine.Script) bool {
-	return slices.ContainsFunc([]string{"Play", "Menu", "Capture", "ReqAgent", "Transfer", "Wait", "Hangup", "onRelease"}, script.Mentions)
+	return Speaks(script) || slices.ContainsFunc([]string{"Wait", "Hangup", "onRelease"}, script.Mentions)
 }
 
 // work is what an action does with the line.
@@ -163,11 +168,27 @@ func capture() engine.Action {
 				result.Branch = Timeout
 			}
 			if sensitive {
-				result.Secrets = []string{digits}
+				result.Secrets = spellings(digits)
 			}
 			return result, err
 		}
 	})
+}
+
+// spellings returns digits as scripts pass them on: as a number, and spaced out to be read back.
+func spellings(digits string) []string {
+	const group = 4
+	all, groups := []string{digits}, []string{}
+	if number := strings.TrimLeft(digits, "0"); len(number) >= group {
+		all = append(all, number)
+	}
+	for part := range slices.Chunk([]byte(digits), group) {
+		groups = append(groups, string(part))
+	}
+	for _, between := range []string{" ", ", ", ",", "-", ". "} {
+		all = append(all, strings.Join(strings.Split(digits, ""), between), strings.Join(groups, between))
+	}
+	return all
 }
 
 func connect(to Destination) work {

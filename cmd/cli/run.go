@@ -56,6 +56,9 @@ and 2 if nothing ran, because of bad usage, configuration or syntax.`,
 		Args: arguments(1, 1, "one argument, the script"),
 		RunE: func(command *cobra.Command, args []string) error {
 			f.hasKeys = command.Flags().Changed("keys")
+			if err := terminal.CheckKeys(f.keys); err != nil {
+				return fmt.Errorf("--keys: %w", err)
+			}
 			if err := f.check(); err != nil {
 				return usageError(command, "%v", err)
 			}

@@ -191,6 +191,7 @@ func TestAsteriskLookupsFilesAndPeers(t *testing.T) {
 	c.variables = ""
 	callOnAsterisk(s, "prompts", c)
 	Equal(t, c.variables, "said=Error;digits=0042;")
+	Eventually(t, "the operator is told", func() bool { return strings.Contains(s.log.String(), "there is no speech in Asterisk") })
 
 	files{"callscript.yaml": "calls: { asterisk: { allow: [192.0.2.1] } }"}.writeTo(t, s.dir)
 	Eventually(t, "the peer is refused", func() bool {
@@ -198,4 +199,55 @@ func TestAsteriskLookupsFilesAndPeers(t *testing.T) {
 		callOnAsterisk(s, "lookup", c)
 		return c.variables == ""
 	})
+}
+
+func TestASlowLookupLeavesTheChannelAlone(t *testing.T) {
+	t.Parallel()
+	upstream := Serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { time.Sleep(300 * time.Millisecond) }))
+	s := serve(t, files{
+		"callscript.yaml": loopback + "calls: { holdAfter: 1ms }",
+		"s.js":            fmt.Sprintf(`onRelease(() => {}); return { route: RestApi({ serviceAddress: %q }).branch && "Transfer" };`, upstream),
+	})
+	c := newCaller("1.1", "")
+	callOnAsterisk(s, "s", c)
+	Equal(t, fmt.Sprint(c.variables, c.held), "route=Transfer;false")
+}
+
+func TestAnAgentsAnswerMayFollowTheStatusCallback(t *testing.T) {
+	t.Parallel()
+	s := serve(t, files{"callscript.yaml": lineSettings, "s.js": `vars.took = ReqAgent({ skill: "billing" }).branch;`})
+	Contains(t, s.webhook(twilioToken, "/twilio/s", callForm("CA1", "ringing")).body, "<Enqueue")
+	form := callForm("CA1", "completed")
+	s.webhook(twilioToken, "/twilio/s", form)
+	form.Set("QueueResult", "bridged")
+	s.webhook(twilioToken, "/twilio/s?step=1", form)
+	Equal(t, s.await("/v1/runs", "runs.#", "1").at("runs.0.vars.took"), "Answered")
+}
+
+func TestADrainWaitsForACallsLastReply(t *testing.T) {
+	t.Parallel()
+	upstream, address := newGate(t)
+	s := serve(t, files{"callscript.yaml": lineSettings + loopback, "s.js": fmt.Sprintf(`throw RestApi({ serviceAddress: %q }).branch;`, address)})
+	Contains(t, s.webhook(twilioToken, "/twilio/s", callForm("CA1", "ringing")).body, "hold.mp3")
+	s.terminate()
+	s.await("/readyz", "status", "503")
+	upstream.open()
+	s.await("/v1/runs", "runs.#", "1")
+	Contains(t, s.webhook(twilioToken, "/twilio/s?step=1", callForm("CA1", "in-progress")).body, "Sorry.")
+	Must(t, s.wait())
+}
+
+func TestCallsThatOutlastADrainAreReleased(t *testing.T) {
+	t.Parallel()
+	upstream, address := newGate(t)
+	s := serve(t, files{
+		"callscript.yaml": loopback + "server: { drain: 100ms }",
+		"s.js":            fmt.Sprintf(`onRelease(({ cause }) => console.log("released", cause)); RestApi({ serviceAddress: %q, verb: "POST" }).branch;`, address),
+	})
+	go func() { <-upstream.arrived; s.terminate() }()
+	c := newCaller("1.1", "")
+	callOnAsterisk(s, "s", c)
+	Equal(t, c.variables, "CALLSCRIPT_STATUS=FAILURE;")
+	Must(t, s.wait())
+	Contains(t, s.log.String(), "released expired")
 }

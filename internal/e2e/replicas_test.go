@@ -132,11 +132,11 @@ func TestReplicasShareTheBreaker(t *testing.T) {
 	t.Parallel()
 	upstream := NewUpstream(t, Reply(http.StatusInternalServerError, "{}"))
 	replicas, _ := startReplicas(t, "restApi: { retries: 0, breaker: { minPerSecond: 20, pause: 5m } }", fmt.Sprintf(`return RestApi({ serviceAddress: %q }).errorArgList.code;`, upstream.URL))
-	Eventually(t, "failures open the first one's breaker", func() bool { return replicas[0].run("s", "").at("output") == "circuit_open" })
+	Eventually(t, "failures open the first one's breaker", func() bool { return replicas[0].run("s", "").at("output") == "breaker_open" })
 	sent := len(upstream.Seen())
 	for _, s := range replicas[1:] {
 		s.await("/v1/limits", "breaker.open", "true")
-		Equal(t, s.run("s", "").at("output"), "circuit_open")
+		Equal(t, s.run("s", "").at("output"), "breaker_open")
 	}
 	Equal(t, len(upstream.Seen()), sent)
 }

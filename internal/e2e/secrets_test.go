@@ -22,7 +22,7 @@ func TestNoSecretLeaves(t *testing.T) {
 	collector := Serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(&spans, r.Body) }))
 	s := serve(t, files{
 		"callscript.yaml": roles + fmt.Sprintf("secrets: { key: example-named-secret }\nendpoints: { crm: { url: %q, auth: { bearer: example-crm-secret } } }", upstream.URL),
-		"s.js": `const found = RestApi({ caption: "Look up", endpoint: "crm", serviceAddress: "/{card}/" + secret("key") });
+		"s.js": `const found = RestApi({ caption: "Look up", endpoint: "crm", serviceAddress: "/" + vars.card + "/" + secret("key") });
 			RestApi({ caption: "Using " + secret("key"), endpoint: "crm", serviceAddress: "/" }).branch;
 			console.log(found.branch, found.resultSet, vars.password); // example-named-secret
 			throw new Error("refused: " + found.resultSet.echo + " " + vars.password);`,

@@ -11,7 +11,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.com/callscript/actions/calls"
 	"example.com/callscript/actions/httpcall"
+	"example.com/callscript/engine"
 	"example.com/callscript/internal/cluster"
 	"example.com/callscript/internal/config"
 	"example.com/callscript/internal/project"
@@ -44,9 +46,9 @@ type Host struct {
 	// lifetime is the context of runs, which only the end of a drain cancels.
 	lifetime context.Context
 	endRuns  context.CancelCauseFunc
-	// Closing ends shortly before lifetime does: the lines then hang up, so that onRelease can run.
+	// Closing ends shortly before lifetime does: the calls then expire.
 	Closing     context.Context
-	hangUpAll   context.CancelFunc
+	hangUpAll   context.CancelCauseFunc
 	live, bytes atomic.Int64
 	draining    atomic.Bool
 
@@ -68,7 +70,7 @@ func Start(ctx context.Context, options Options) (*Host, error) {
 	h.version.Store(h.load(p, &Version{}))
 	h.Runs = runstore.Start(p.Location(), func() runstore.Settings { return h.Version().Config.Traces }, h.Log)
 	h.lifetime, h.endRuns = context.WithCancelCause(context.Background())
-	h.Closing, h.hangUpAll = context.WithCancel(context.Background())
+	h.Closing, h.hangUpAll = context.WithCancelCause(context.Background())
 	chores, stop := context.WithCancel(context.Background())
 	h.stopChores = stop
 	if options.Config.Database.Value != "" {
@@ -120,10 +122,10 @@ func (h *Host) Drain() {
 	if waitFor(h.Version().Config.Server.Drain); h.live.Load() > 0 {
 		h.Log.Warn("server.drain has passed; ending what still runs", "runs", h.live.Load())
 	}
-	h.hangUpAll()
+	h.hangUpAll(calls.ErrExpired)
 	waitFor(lastGrace)
 	h.endRuns(errors.New("the server is stopping"))
-	waitFor(lastGrace)
+	waitFor(lastGrace + engine.LastRelease)
 }
 
 // Close stops the work in the background and flushes the traces. Call it after Drain.

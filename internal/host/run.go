@@ -8,6 +8,9 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/tidwall/gjson"
+
+	"example.com/callscript/actions/calls"
 	"example.com/callscript/engine"
 	"example.com/callscript/internal/runstore"
 	"example.com/callscript/internal/uuid"
@@ -86,6 +89,12 @@ func (a *Admission) Run(run Runner, contact engine.Contact, header http.Header) 
 	} else if failed {
 		result = "failed"
 		h.Log.Error("a run failed", "script", s.Name, "run", a.ID, "error", failure.Error())
+	}
+	for i := 0; outcome.Problem && i < len(outcome.Trace.Steps); i++ {
+		step := &outcome.Trace.Steps[i]
+		if reason := gjson.GetBytes(step.Outputs, "errorArgList"); reason.Get("code").Str == calls.CodeLineError {
+			h.Log.Warn("the line could not do an action", "script", s.Name, "run", a.ID, "action", step.Caption, "reason", reason.Get("message").Str)
+		}
 	}
 	for i := range outcome.Logs {
 		h.Log.Log(ctx, logLevels[outcome.Logs[i].Action], outcome.Logs[i].Action, "script", s.Name, "run", a.ID, "text", outcome.Logs[i].Message())

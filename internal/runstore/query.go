@@ -26,13 +26,17 @@ func ParseFilter(query url.Values, zone *time.Location) (f Filter, err error) {
 		case "var":
 			f.Var = value
 		case "problems":
-			f.Problems, err = strconv.ParseBool(value)
+			if f.Problems, err = strconv.ParseBool(value); err != nil {
+				return f, errors.New("problems must be 1 or 0")
+			}
 		case "since":
 			f.Since, err = parseTime(value, zone)
 		case "until":
 			f.Until, err = parseTime(value, zone)
 		case "before":
-			f.Before, err = strconv.ParseInt(value, 10, 64)
+			if f.Before, err = strconv.ParseInt(value, 10, 64); err != nil {
+				return f, errors.New("before must be the next of an earlier page")
+			}
 		case "limit":
 			if f.Limit, _ = strconv.Atoi(value); f.Limit < 1 || f.Limit > mostInPage {
 				return f, fmt.Errorf("limit must be from 1 to %d", mostInPage)

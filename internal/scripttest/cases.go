@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/callscript/engine"
+	"example.com/callscript/internal/lines/terminal"
 	"example.com/callscript/internal/mock"
 	"example.com/callscript/internal/yamlfile"
 	"example.com/callscript/trace"
@@ -61,9 +62,14 @@ func (r *caseReader) read(item *yamlfile.Node) *Case {
 	}
 	own, shared := mock.Read("the case", &yamlfile.Node{}), &mock.Transport{}
 	item.Read(yamlfile.Fields{
-		"name":    func(n *yamlfile.Node) { c.Name = n.Text() },
-		"vars":    func(n *yamlfile.Node) { c.vars = readObject(n) },
-		"keys":    func(n *yamlfile.Node) { c.keys = n.Text() },
+		"name": func(n *yamlfile.Node) { c.Name = n.Text() },
+		"vars": func(n *yamlfile.Node) { c.vars = readObject(n) },
+		"keys": func(n *yamlfile.Node) {
+			c.keys = n.Text()
+			if err := terminal.CheckKeys(c.keys); err != nil {
+				n.Fault("%v", err)
+			}
+		},
 		"now":     func(n *yamlfile.Node) { c.now = readTime(n, r.zone) },
 		"replies": func(n *yamlfile.Node) { own = mock.Read("the case", n) },
 		"mock":    func(n *yamlfile.Node) { shared = r.readMock(n) },

@@ -32,7 +32,7 @@ func Handler(h *host.Host) http.Handler {
 	mux.HandleFunc("/v1/", s.guard(route{needs: anyRole, serve: func(_ server, w http.ResponseWriter, _ *http.Request) {
 		problem(w, http.StatusNotFound, "there is no such route; see /openapi.json")
 	}}))
-	mux.Handle("POST /twilio/{name...}", twilio.Handler(h)) // signed, in place of a token
+	mux.Handle("/twilio/{name...}", twilio.Handler(h)) // signed, in place of a token
 	mux.Handle("/", console.Handler(h))
 	return mux
 }

@@ -243,15 +243,20 @@ func (l *line) setVariables(object engine.JSON) {
 	}
 }
 
+var failed = engine.MustJSON(`{"CALLSCRIPT_STATUS":"FAILURE"}`)
+
 // End implements calls.Line. Closing the connection returns the call to the dial plan.
 func (l *line) End(ctx context.Context, ending calls.Ending) {
 	defer l.conn.Close()
 	switch f := ending.Fallback; {
+	case errors.Is(context.Cause(l.gone), calls.ErrExpired): // the server is stopping, so the dial plan must take over
+		_ = l.stopHolding()
+		l.setVariables(failed)
 	case l.gone.Err() != nil:
 	case ending.HangUp:
 		_, _ = l.command("HANGUP")
 	case f != nil:
-		l.setVariables(engine.MustJSON(`{"CALLSCRIPT_STATUS":"FAILURE"}`))
+		l.setVariables(failed)
 		if _ = l.Play(ctx, f.Prompt); f.Queue+f.Number != "" {
 			_, _ = l.Connect(ctx, f.Destination)
 		}

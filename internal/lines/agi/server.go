@@ -62,7 +62,7 @@ func answer(h *host.Host, conn net.Conn) {
 		return
 	}
 	defer admission.Release()
-	l.speaks = calls.UsesLine(admission.Version.Scripts[name].Compiled)
+	l.speaks = calls.Speaks(admission.Version.Scripts[name].Compiled)
 	caller := calls.Call{
 		Line: l, Settings: settings.Settings, HangUp: l.gone, Channel: "asterisk",
 		ANI: environment["agi_callerid"], DNIS: cmp.Or(environment["agi_dnid"], environment["agi_extension"]), ContactID: environment["agi_uniqueid"],

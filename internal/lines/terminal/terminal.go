@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"math"
 	"strings"
@@ -26,6 +27,14 @@ func Keys(list string) Source {
 		entry, list, more = strings.Cut(list, ",")
 		return entry, had
 	}
+}
+
+// CheckKeys refuses a list for Keys that no phone could send.
+func CheckKeys(list string) error {
+	if strings.Trim(list, calls.Keys+", ") != "" {
+		return errors.New("keys are 0-9, * and #, with a comma between one prompt's and the next's")
+	}
+	return nil
 }
 
 // Typed is a Source of lines, each asked for on out.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"example.com/callscript/actions/calls"
@@ -27,12 +28,13 @@ const (
 // call implements calls.Line. The script, parked between webhooks, hands each
 // turn to the webhook that is waiting, and gets the form of the next one.
 type call struct {
-	settings *config.Calls
-	url      string // of its follow-ups, up to the step's number
-	gone     context.Context
-	hangUp   context.CancelCauseFunc
-	turns    chan *turn
-	forget   func()
+	settings   *config.Calls
+	url        string // of its follow-ups, up to the step's number
+	gone       context.Context
+	hangUp     context.CancelCauseFunc
+	turns      chan *turn
+	forget     func()
+	connecting atomic.Bool
 
 	mu       sync.Mutex // held while a webhook is answered
 	step     int        // that the next new webhook has
@@ -104,6 +106,8 @@ var (
 
 // Connect implements calls.Line.
 func (c *call) Connect(ctx context.Context, to calls.Destination) (string, error) {
+	c.connecting.Store(true)
+	defer c.connecting.Store(false)
 	form, err := c.take(ctx, longestCall, func(next string) string { return connectVerb(to, next) })
 	result, branches := form.Get("DialCallStatus"), dialBranches
 	if to.Queue != "" {
@@ -156,6 +160,9 @@ func (c *call) answer(step int, form url.Values) (string, error) {
 	select {
 	case t := <-c.turns:
 		reply, lasts, c.holds, c.awaiting, c.over = t.verbs(next), t.lasts, 0, t, t.answer == nil
+		if c.over {
+			c.hangUp(nil)
+		}
 	case <-time.After(patience):
 		reply, c.holds = holdVerbs(&c.settings.Twilio, c.holds)+redirect(next), c.holds+1
 	case <-c.gone.Done():
@@ -192,6 +199,15 @@ func (c *call) expire() {
 // end takes the news that the caller has gone. If an agent or number had
 // answered, the script learns that first.
 func (c *call) end(form url.Values) {
+	const resultMayFollow = 2 * time.Second
+	if c.connecting.Load() && !form.Has("DialCallStatus") && !form.Has("QueueResult") {
+		time.AfterFunc(resultMayFollow, func() { c.endNow(form) })
+		return
+	}
+	c.endNow(form)
+}
+
+func (c *call) endNow(form url.Values) {
 	c.hangUpAfter(form)
 	c.mu.Lock()
 	defer c.mu.Unlock()

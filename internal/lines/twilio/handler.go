@@ -64,6 +64,9 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case settings.Twilio.AuthToken == "":
 		w.WriteHeader(http.StatusNotFound)
+	case r.Method != http.MethodPost:
+		h.Log.Warn("a Twilio webhook must be set to POST")
+		w.WriteHeader(http.StatusMethodNotAllowed)
 	case r.ParseForm() != nil || !isSigned(&settings.Twilio, r):
 		h.Log.Warn("a Twilio webhook was badly signed; check calls.twilio.authToken and publicUrl")
 		w.WriteHeader(http.StatusForbidden)
@@ -145,6 +148,7 @@ func (h *handler) find(key callKey, mayStart bool, r *http.Request) (*call, erro
 	go func() {
 		defer admission.Release()
 		_, _ = admission.Run(caller.Run, engine.Contact{}, nil) // it logs its own failure
+		<-c.gone.Done()                                         // a drain must wait until a webhook has taken the last turn
 	}()
 	return c, nil
 }
