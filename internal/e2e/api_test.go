@@ -94,7 +94,7 @@ func TestStoredRunsAreSearchedAndPruned(t *testing.T) {
 		s.run("other", "")
 		s.await("/v1/runs", "runs.#", "8")
 		for query, want := range map[string]string{
-			"var=%2B12025550143": `["3"]`, "var=ani=+12025550143": `["3"]`, "branch=Error": `["0"]`, "problems=1": `["0"]`,
+			"var=%2B12025550143": `["3"]`, "var=ani=+12025550143": `["3"]`, "branch=Error": `["0"]`, "problems=1": `["0"]`, "problems=1&script=look": `["0"]`, "problems=1&script=other": `[]`,
 			"script=look&branch=Success&limit=2": `["6","5"]`, "script=other&var=n=3": `[]`, "until=2020-01-01": `[]`, "since=2020-01-01&var=n=1": `["1"]`,
 		} {
 			Equal(t, query+" "+s.get("/v1/runs?"+query).at("runs.#.vars.n"), query+" "+want)

@@ -89,6 +89,9 @@ func termsOf(unit string, run Run) []string {
 			terms = append(terms, term(unit, "script", run.Name, step.Branch), term(unit, "script", "", step.Branch))
 		}
 	}
+	if run.Problem {
+		terms = append(terms, term(unit, "problem", run.Name))
+	}
 	searchable(run.Trace, func(name, value string) {
 		terms = append(terms, valueTerm(unit, name, value), valueTerm(unit, "", value))
 	})
@@ -129,7 +132,9 @@ func (s *Store) Search(ctx context.Context, f Filter) (*Page, error) {
 	} else if f.Var != "" {
 		terms = append(terms, valueTerm(db.Unit, "", f.Var))
 	}
-	if f.Script != "" || f.Branch != "" {
+	if f.Problems && f.Script != "" && f.Branch == "" {
+		terms = append(terms, term(db.Unit, "problem", f.Script))
+	} else if f.Script != "" || f.Branch != "" {
 		terms = append(terms, term(db.Unit, "script", f.Script, f.Branch))
 	}
 	from, order, where := "callscript_run r", "r.seq", "r.unit = $1"
