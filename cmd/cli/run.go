@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/callscript/actions/calls"
 	"example.com/callscript/actions/delivery"
 	"example.com/callscript/engine"
 	"example.com/callscript/internal/lines/terminal"
@@ -104,6 +105,7 @@ type session struct {
 	flags   *runFlags
 	project *project.Project
 	script  *engine.Script
+	isCall  bool
 	contact engine.Contact
 	traces  *traceFile      // or nil
 	table   *rows.CSVWriter // or nil
@@ -134,6 +136,7 @@ func (a *app) run(ctx context.Context, file string, f *runFlags) error {
 	if s.script, err = s.project.Compile(file); err != nil {
 		return err
 	}
+	s.isCall = calls.UsesLine(s.script)
 	if s.contact, err = a.readContact(f); err != nil {
 		return err
 	}
@@ -178,18 +181,27 @@ func (s *session) runOne(ctx context.Context) error {
 	return s.conclude(ctx, errors.Join(runErr, err))
 }
 
-func (s *session) runContact(ctx context.Context, contact engine.Contact) (*engine.Outcome, error) {
-	line := &terminal.Line{Keys: terminal.Keys(s.flags.keys), Hear: s.speak}
-	if !s.flags.hasKeys && s.flags.each == "" {
-		line.Keys = terminal.Typed(s.stdin, s.stderr)
-	}
-	outcome, err := line.Runner(s.project.Config.Calls.Settings)(s.script, ctx, contact)
-	if failure, ok := errors.AsType[*engine.Error](err); ok && failure.Kind == trace.KindHangUp {
-		s.speak("(the caller hangs up)")
-		err = nil
+func (s *session) runContact(ctx context.Context, contact engine.Contact) (outcome *engine.Outcome, err error) {
+	if s.isCall {
+		outcome, err = s.runCall(ctx, contact)
+	} else {
+		outcome, err = s.script.Run(ctx, contact)
 	}
 	if err == nil && s.table != nil {
 		err = rows.CheckRows(outcome.Output)
+	}
+	return outcome, err
+}
+
+func (s *session) runCall(ctx context.Context, contact engine.Contact) (*engine.Outcome, error) {
+	line := &terminal.Line{Settings: s.project.Config.Calls.Settings, Keys: terminal.Keys(s.flags.keys), Hear: s.speak}
+	if !s.flags.hasKeys && s.flags.each == "" {
+		line.Keys = terminal.Typed(s.stdin, s.stderr)
+	}
+	outcome, err := line.Run(ctx, s.script, contact)
+	if failure, ok := errors.AsType[*engine.Error](err); ok && failure.Kind == trace.KindHangUp {
+		s.speak("(the caller hangs up)")
+		err = nil
 	}
 	return outcome, err
 }

@@ -112,6 +112,9 @@ func (b *Batch) start(ctx context.Context, ordered chan<- *job) error {
 		if len(slots) > started {
 			started++
 			workers.Go(func() {
+				// Under a context of its own, a worker's deadlines share no lock with the others'.
+				ctx, cancel := context.WithCancel(ctx)
+				defer cancel()
 				for j := range work {
 					j.Outcome, j.Err = b.Run(ctx, j.fields)
 					close(j.done)

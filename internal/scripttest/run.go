@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 
+	"example.com/callscript/actions/calls"
 	"example.com/callscript/actions/delivery"
 	"example.com/callscript/engine"
 	"example.com/callscript/internal/config"
@@ -114,8 +115,14 @@ func (c *Case) Run(ctx context.Context, p *project.Project, script *engine.Scrip
 
 func (c *Case) play(ctx context.Context, unit *project.Project, script *engine.Script, traced bool) Result {
 	p := &play{Case: c, replies: c.replies.Then(&mock.Transport{}), used: map[string]int{}}
-	line := &terminal.Line{Keys: terminal.Keys(c.keys), Hear: func(prompt string) { p.prompts = append(p.prompts, prompt) }}
-	outcome, err := line.Runner(unit.Config.Calls.Settings)(script, context.WithValue(ctx, playKey{}, p), engine.Contact{
+	line := &terminal.Line{Settings: unit.Config.Calls.Settings, Keys: terminal.Keys(c.keys), Hear: func(prompt string) { p.prompts = append(p.prompts, prompt) }}
+	run := script.Run
+	if calls.UsesLine(script) {
+		run = func(ctx context.Context, contact engine.Contact) (*engine.Outcome, error) {
+			return line.Run(ctx, script, contact)
+		}
+	}
+	outcome, err := run(context.WithValue(ctx, playKey{}, p), engine.Contact{
 		ID: "test", Vars: c.vars, Trace: traced, Substitutes: &engine.Substitutes{Call: p.call, Start: c.now, Replay: c.replay},
 	})
 	problems := c.expect.compare(outcome, err, p)

@@ -58,23 +58,20 @@ func Typed(in io.Reader, out io.Writer) Source {
 
 // Line implements calls.Line. An agent or a number always answers.
 type Line struct {
-	Keys Source
+	Settings calls.Settings
+	Keys     Source
 	// Hear is given each prompt, and in parentheses what else happens.
 	Hear func(text string)
 }
 
-// Runner returns how to run a script: on the line, if it has a use for one.
-func (l *Line) Runner(settings calls.Settings) func(*engine.Script, context.Context, engine.Contact) (*engine.Outcome, error) {
-	return func(script *engine.Script, ctx context.Context, contact engine.Contact) (*engine.Outcome, error) {
-		if !calls.UsesLine(script) {
-			return script.Run(ctx, contact)
-		}
-		if contact.ID = cmp.Or(contact.ID, uuid.New()); contact.Substitutes != nil {
-			settings.HoldAfter = math.MaxInt64 // a test's time is virtual
-		}
-		ani := cmp.Or(contact.Vars.Get("ani").Text(), contact.Vars.Get("caller").Text(), "+12025550143")
-		return calls.Call{Line: l, Settings: settings, ANI: ani, DNIS: "+12025550100", ContactID: contact.ID, Channel: "terminal"}.Run(script, ctx, contact)
+// Run runs a script on the line.
+func (l *Line) Run(ctx context.Context, script *engine.Script, contact engine.Contact) (*engine.Outcome, error) {
+	settings := l.Settings
+	if contact.ID = cmp.Or(contact.ID, uuid.New()); contact.Substitutes != nil {
+		settings.HoldAfter = math.MaxInt64 // a test's time is virtual
 	}
+	ani := cmp.Or(contact.Vars.Get("ani").Text(), contact.Vars.Get("caller").Text(), "+12025550143")
+	return calls.Call{Line: l, Settings: settings, ANI: ani, DNIS: "+12025550100", ContactID: contact.ID, Channel: "terminal"}.Run(script, ctx, contact)
 }
 
 // Play implements calls.Line.
