@@ -66,8 +66,13 @@ var varying = regexp.MustCompile(` *\b\d+(\.\d+)? m?s\b|\d{4}-\d\d-\d\d[ T]\d\d:
 
 // playConsole compares stdout and stderr together. A line of "…" stands for any lines.
 func playConsole(t *testing.T, dir, session string) {
+	served := defaultURL
 	for _, exchange := range strings.Split("\n"+session, "\n$ ")[1:] {
-		line, want, _ := strings.Cut(exchange, "\n")
+		line, want, _ := strings.Cut(strings.ReplaceAll(exchange, defaultURL, served), "\n")
+		if serve, found := strings.CutSuffix(line, " &"); found {
+			served = serveOnAFreePort(t, dir, serve)
+			continue
+		}
 		command := exec.Command("sh", "-c", strings.Replace(line, "go run ./cmd/callscript", "callscript", 1))
 		command.Dir, command.Env = dir, append(os.Environ(), "GORACE=atexit_sleep_ms=0")
 		out, _ := command.CombinedOutput()
@@ -77,6 +82,25 @@ func playConsole(t *testing.T, dir, session string) {
 			t.Errorf("$ %s\n%s\nbut the page says:\n%s", line, out, want)
 		}
 	}
+}
+
+const defaultURL = "http://127.0.0.1:8080"
+
+func serveOnAFreePort(t *testing.T, dir, line string) string {
+	if _, err := exec.LookPath("curl"); err != nil {
+		Missing(t, "curl")
+	}
+	command := exec.Command("sh", "-c", "exec env "+line+" --listen 127.0.0.1:0 2> serve.log")
+	command.Dir = dir
+	Must(t, command.Start())
+	t.Cleanup(func() { _, _ = command.Process.Kill(), command.Wait() })
+	var found [][]byte
+	Eventually(t, "serve listens", func() bool {
+		log, _ := os.ReadFile(filepath.Join(dir, "serve.log"))
+		found = regexp.MustCompile(`url=(\S+) `).FindSubmatch(log)
+		return found != nil
+	})
+	return string(found[1])
 }
 
 func TestEveryExampleIsRunByTheManual(t *testing.T) {

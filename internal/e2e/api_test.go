@@ -2,8 +2,12 @@ package e2e
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -154,4 +158,20 @@ func TestOverloadIsRefusedAtOnce(t *testing.T) {
 	for range 3 {
 		Equal(t, (<-admitted).at("output"), "Success")
 	}
+}
+
+func TestTLSAndATokenOfItsOwn(t *testing.T) {
+	t.Parallel()
+	certificate := NewCertificate(t)
+	s := serve(t, files{"callscript.yaml": fmt.Sprintf("server: { tls: { cert: %q, key: %q } }", certificate.CertFile, certificate.KeyFile)}, "CALLSCRIPT_TOKEN=")
+	trusted := x509.NewCertPool()
+	trusted.AddCert(certificate.Pair.Leaf)
+	s.client = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted}}}
+	kept, err := os.ReadFile(filepath.Join(s.dir, ".callscript", "token"))
+	Must(t, err)
+	token := strings.TrimSpace(string(kept))
+	Contains(t, s.url, "https://")
+	Equal(t, s.send(s.request(token, "GET /v1/limits", "")).status, http.StatusOK)
+	Equal(t, s.get("/v1/limits").status, http.StatusUnauthorized)
+	Lacks(t, s.log.String(), token)
 }

@@ -38,7 +38,7 @@ func TestNoSecretLeaves(t *testing.T) {
 
 	id := got.at("id")
 	s.await("/v1/runs", "runs.0.id", id)
-	for _, path := range strings.Fields("/v1/runs /v1/runs/ID /v1/scripts /v1/endpoints /v1/limits /metrics / /runs /runs/ID /runs/ID/trace.json /scripts /scripts/s /endpoints") {
+	for path := range strings.FieldsSeq("/v1/runs /v1/runs/ID /v1/scripts /v1/endpoints /v1/limits /metrics / /runs /runs/ID /runs/ID/trace.json /scripts /scripts/s /endpoints") {
 		page := s.get(strings.Replace(path, "ID", id, 1))
 		Equal(t, page.status, http.StatusOK)
 		Lacks(t, page.body, secrets...)
