@@ -36,7 +36,7 @@ func (c *Client) AwaitSpareTurn(ctx context.Context, endpoint string) error {
 func (c *Client) BacklogWidth(endpoint string, most int) int {
 	e := c.endpoints[endpoint]
 	if e != nil && e.queue != nil {
-		most = min(most, e.declared.MaxConcurrent/2)
+		most = min(most, c.share.Load().of(e.declared.MaxConcurrent)/2)
 	}
 	if e != nil && e.schedule != nil {
 		most = int(min(float64(most), math.Ceil(5*float64(e.schedule.Limit()))))

@@ -139,6 +139,8 @@ func TestABacklogDoesNotStandInFrontOfOthers(t *testing.T) {
 	simulate(t, "", func(t *testing.T, c *crowd) {
 		c.start(1100, "a.example/second", 90*time.Second)
 		Equal(t, c.call(t.Context(), "b.example/ok", 10*time.Second), "Success")
+		c.mu.Lock()
+		defer c.mu.Unlock()
 		Equal(t, c.queued["b.example/ok"], time.Second)
 	})
 }

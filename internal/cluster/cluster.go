@@ -130,7 +130,8 @@ func (m *Member) apply(client *httpcall.Client, all []peer) {
 		others.Ended, others.Failed, others.LastSecond = others.Ended+p.Ended, others.Failed+p.Failed, others.LastSecond+p.LastSecond
 		longest = max(longest, p.pause)
 	}
-	if pause := time.Duration(longest * float64(time.Second)); pause > 100*time.Millisecond && client.Pause() == 0 {
+	// Replicas open up to two reports apart, so a shorter pause is the tail of one that has been served here.
+	if pause := time.Duration(longest * float64(time.Second)); pause > 2*reportEvery && client.Pause() == 0 {
 		client.PauseFor(pause)
 		m.adopted = time.Now().Add(pause)
 	}

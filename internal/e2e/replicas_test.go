@@ -174,3 +174,13 @@ func TestReplicasLoseNoDelivery(t *testing.T) {
 		Equal(t, found, true)
 	}
 }
+
+func TestADatabaseThatHangsDoesNotHangReads(t *testing.T) {
+	t.Parallel()
+	silent, err := net.Listen("tcp", "127.0.0.1:0") // which accepts nothing
+	Must(t, err)
+	defer silent.Close()
+	s := serve(t, files{"callscript.yaml": "database: postgres://example@" + silent.Addr().String() + "/example", "s.js": "return 1;"})
+	Equal(t, s.run("s", "").at("output"), "1")
+	Equal(t, s.get("/v1/runs").status, http.StatusServiceUnavailable)
+}

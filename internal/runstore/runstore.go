@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"example.com/callscript/internal/database"
 	"example.com/callscript/trace"
 )
@@ -61,7 +63,7 @@ type Store struct {
 	settings func() Settings
 	log      *slog.Logger
 
-	opening sync.Mutex
+	opening *semaphore.Weighted
 	db      *database.DB
 
 	mu              sync.Mutex
@@ -94,15 +96,17 @@ type waiting struct {
 // Start returns a store that is ready for runs. Close it when done.
 func Start(location database.Location, settings func() Settings, log *slog.Logger) *Store {
 	ctx, stop := context.WithCancel(context.Background())
-	s := &Store{location: location, settings: settings, log: log, wake: make(chan struct{}, 1), stop: stop, done: make(chan struct{})}
+	s := &Store{location: location, settings: settings, log: log, opening: semaphore.NewWeighted(1), wake: make(chan struct{}, 1), stop: stop, done: make(chan struct{})}
 	go s.writeAll(ctx)
 	return s
 }
 
 // Open opens the database now, to find out whether it can be used.
 func (s *Store) Open(ctx context.Context) (db *database.DB, err error) {
-	s.opening.Lock()
-	defer s.opening.Unlock()
+	if err := s.opening.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer s.opening.Release(1)
 	if s.db == nil {
 		s.db, err = s.location.Open(ctx, schema)
 	}

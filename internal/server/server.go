@@ -20,6 +20,9 @@ import (
 // slowClient is how long a client may take to send its request, or to take the reply.
 const slowClient = 15 * time.Second
 
+// slowStore is how long a read waits for a database that does not answer.
+const slowStore = 10 * time.Second
+
 type server struct{ *host.Host }
 
 // Handler serves the API and the console.
@@ -34,7 +37,14 @@ func Handler(h *host.Host) http.Handler {
 	}}))
 	mux.Handle("/twilio/{name...}", twilio.Handler(h)) // signed, in place of a token
 	mux.Handle("/", console.Handler(h))
-	return mux
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			ctx, cancel := context.WithTimeout(r.Context(), slowStore)
+			defer cancel()
+			r = r.WithContext(ctx)
+		}
+		mux.ServeHTTP(w, r)
+	})
 }
 
 func wrongMethod(right route) route {
