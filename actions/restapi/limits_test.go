@@ -3,6 +3,7 @@ package restapi_test
 import (
 	"context"
 	"fmt"
+	"maps"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -50,6 +51,19 @@ func (c *crowd) call(ctx context.Context, to string, timeout time.Duration) stri
 	return Verdict(outcome.Output)
 }
 
+// longestQueued and counted may be read while contacts are still ending.
+func (c *crowd) longestQueued(to string) time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.queued[to]
+}
+
+func (c *crowd) counted() map[string]int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return maps.Clone(c.verdicts)
+}
+
 // start begins count contacts, and returns once each is waiting or done.
 func (c *crowd) start(count int, to string, timeout time.Duration) {
 	for range count {
@@ -71,7 +85,7 @@ func TestHundredPlacesAndAThousandWaiting(t *testing.T) {
 	simulate(t, "", func(t *testing.T, c *crowd) {
 		c.start(1150, "a.example/second", 90*time.Second)
 		c.all.Wait()
-		Equal(t, c.verdicts, map[string]int{"a.example/second Success": 1100, "a.example/second Throttle queue_full": 50})
+		Equal(t, c.counted(), map[string]int{"a.example/second Success": 1100, "a.example/second Throttle queue_full": 50})
 		Equal(t, c.up.Peak(), 100)
 	})
 }
@@ -92,7 +106,7 @@ func TestQueueGivesUpAfterAQuarterOfTheTimeout(t *testing.T) {
 	simulate(t, "", func(t *testing.T, c *crowd) {
 		c.start(100, "a.example/hang", time.Minute)
 		Equal(t, c.call(t.Context(), "a.example/ok", 10*time.Second), "Throttle queue_timeout")
-		Equal(t, c.queued["a.example/ok"], 2500*time.Millisecond)
+		Equal(t, c.longestQueued("a.example/ok"), 2500*time.Millisecond)
 		Equal(t, len(c.up.Seen()), 100)
 	})
 }
@@ -101,7 +115,7 @@ func TestAnActionKeepsItsPlaceThroughRetries(t *testing.T) {
 	simulate(t, "restApi: { maxConcurrent: 1 }", func(t *testing.T, c *crowd) {
 		c.start(1, "a.example/busy", time.Minute)
 		c.call(t.Context(), "a.example/ok", time.Minute)
-		Equal(t, c.queued["a.example/ok"], 4*time.Second)
+		Equal(t, c.longestQueued("a.example/ok"), 4*time.Second)
 	})
 }
 
@@ -115,9 +129,9 @@ func TestAHungHostDoesNotStarveAHealthyOne(t *testing.T) {
 			time.Sleep(time.Second / 50)
 		}
 		c.all.Wait()
-		Equal(t, c.verdicts["healthy.example/quick Success"], 1200)
-		Equal(t, c.queued["healthy.example/quick"], 0)
-		Equal(t, c.verdicts["hung.example/hang Throttle queue_full"] > 0, true)
+		Equal(t, c.counted()["healthy.example/quick Success"], 1200)
+		Equal(t, c.longestQueued("healthy.example/quick"), 0)
+		Equal(t, c.counted()["hung.example/hang Throttle queue_full"] > 0, true)
 	})
 }
 
@@ -139,9 +153,7 @@ func TestABacklogDoesNotStandInFrontOfOthers(t *testing.T) {
 	simulate(t, "", func(t *testing.T, c *crowd) {
 		c.start(1100, "a.example/second", 90*time.Second)
 		Equal(t, c.call(t.Context(), "b.example/ok", 10*time.Second), "Success")
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		Equal(t, c.queued["b.example/ok"], time.Second)
+		Equal(t, c.longestQueued("b.example/ok"), time.Second)
 	})
 }
 
@@ -215,7 +227,7 @@ func TestAnOpenBreakerStopsQueuedActionsAndRetries(t *testing.T) {
 		c.start(1, "a.example/hang", time.Second)
 		c.start(5, "a.example/ok", time.Minute)
 		c.all.Wait()
-		Equal(t, c.verdicts, map[string]int{"a.example/busy Error http_error": 1, "a.example/hang InvalidInput timeout": 1, "a.example/ok Throttle breaker_open": 5})
+		Equal(t, c.counted(), map[string]int{"a.example/busy Error http_error": 1, "a.example/hang InvalidInput timeout": 1, "a.example/ok Throttle breaker_open": 5})
 		Equal(t, len(c.up.Seen()), 2)
 	})
 }
