@@ -50,8 +50,9 @@ func (a arguments) decimal(locale language.Tag, least, most int) (digits string,
 	// The two halves are printed as integers, since a float would lose digits.
 	printer := message.NewPrinter(locale)
 	digits = printer.Sprint(number.Decimal(units))
-	decimals, _ := strconv.ParseUint(fraction[:max(len(strings.TrimRight(fraction, "0")), least)], 10, 64)
-	if width := max(len(strings.TrimRight(fraction, "0")), least); width > 0 {
+	width := max(len(strings.TrimRight(fraction, "0")), least)
+	decimals, _ := strconv.ParseUint(fraction[:width], 10, 64)
+	if width > 0 {
 		digits += strings.TrimFunc(printer.Sprint(number.Decimal(1.5)), unicode.IsDigit) + printer.Sprint(number.Decimal(decimals, number.MinIntegerDigits(width), number.NoSeparator()))
 	}
 	return digits, exact.Sign() < 0 && (units > 0 || decimals > 0)

@@ -62,10 +62,11 @@ func onWallClock(wall time.Time, zone *time.Location) time.Time {
 		_, offset := wall.AddDate(0, 0, days).In(zone).Zone()
 		return wall.Add(-time.Duration(offset) * time.Second).In(zone)
 	}
-	if before, after := at(-1), at(1); wallOf(before).Equal(wall) || !wallOf(after).Equal(wall) {
+	before, after := at(-1), at(1)
+	if wallOf(before).Equal(wall) || !wallOf(after).Equal(wall) {
 		return before
 	}
-	return at(1)
+	return after
 }
 
 func wallOf(t time.Time) time.Time {

@@ -147,7 +147,8 @@ func (c *checker) checkCall(call *ast.CallExpression) {
 		}
 	case "secret":
 		secrets := c.script.engine.config.Secrets
-		if name, ok := jsast.StringValue(c.tree.Resolve(first)); ok && !slices.Contains(slices.Collect(maps.Keys(secrets)), name) && !c.tree.InTry(call) {
+		name, isLiteral := jsast.StringValue(c.tree.Resolve(first))
+		if _, found := secrets[name]; isLiteral && !found && !c.tree.InTry(call) {
 			c.find(first, false, "the configuration's secrets have no %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(secrets))))
 		}
 	}

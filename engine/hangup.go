@@ -82,8 +82,8 @@ func (r *Runtime) release(output JSON, failure *Error) *Error {
 			}
 		})
 		switch {
-		case handlerFailure == nil || handlerFailure.Kind == trace.KindHangUp:
-		case failure == nil || failure.Kind == trace.KindHangUp:
+		case !handlerFailure.IsFailure():
+		case !failure.IsFailure():
 			failure = handlerFailure
 		default:
 			r.recorder.log("console.error", nil, []JSON{TextJSON("onRelease failed too: " + handlerFailure.Error())})

@@ -185,7 +185,7 @@ func (c *recorder) hasAudience(failed bool) bool {
 // finish makes the Outcome, and masks failure in place.
 func (c *recorder) finish(output JSON, failure *Error) *Outcome {
 	outcome := &Outcome{Output: output, Taken: c.taken, Vars: c.finalVars}
-	outcome.Problem = c.hasFailures || failure != nil && failure.Kind != trace.KindHangUp
+	outcome.Problem = c.hasFailures || failure.IsFailure()
 	if !c.hasAudience(failure != nil) {
 		return outcome
 	}

@@ -75,3 +75,6 @@ func (e *Error) Detail() string {
 }
 
 func showSource(text string) string { return printable.Line(strings.ReplaceAll(text, "\t", "    ")) }
+
+// IsFailure reports whether a run that ended with e, which may be nil, has failed. A hang-up is no failure.
+func (e *Error) IsFailure() bool { return e != nil && e.Kind != KindHangUp }

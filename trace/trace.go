@@ -79,6 +79,14 @@ func (s *Step) Failed() bool {
 	return found && failure != "{}"
 }
 
+// Failure returns the code and message in the step's errorArgList, or "" for each.
+func (s *Step) Failure() (code, message string) {
+	failure, _ := jsontext.Child(string(s.Outputs), "errorArgList")
+	code, _ = jsontext.Child(failure, "code")
+	message, _ = jsontext.Child(failure, "message")
+	return jsontext.Plain(code), jsontext.Plain(message)
+}
+
 // Changes tells which variables were set or deleted.
 type Changes struct {
 	VarsChanged json.RawMessage `json:"varsChanged,omitempty"`

@@ -90,12 +90,15 @@ func (t *table) outputs() []engine.Field {
 
 // read's errors complete a sentence that starts "the reply".
 func (r *tableReader) read(reply engine.JSON) (*table, error) {
-	t, s, err := &table{}, r.shape, checkDepth(reply)
+	t, s := &table{}, r.shape
 	if s == nil && reply.Kind() == engine.Undefined {
 		return t, nil // nothing came, and nothing was expected
 	}
+	var err error
 	if s == nil {
 		s, err = shapeOf(reply, r.flatten)
+	} else {
+		err = checkDepth(reply)
 	}
 	if err != nil {
 		return nil, err

@@ -16,7 +16,6 @@ import (
 	"example.com/callscript/internal/project"
 	"example.com/callscript/internal/scripttest"
 	"example.com/callscript/internal/textfile"
-	"example.com/callscript/trace"
 )
 
 // filesUnder returns the files that paths name, and those with suffix in the
@@ -116,15 +115,9 @@ func (a *app) check(files []string) (findings []engine.Finding) {
 var errRefused = errors.New("refused")
 
 func (a *app) printFindings(findings []engine.Finding, files int, asJSON bool) (err error) {
-	type entry struct {
-		trace.Position
-		Severity string `json:"severity"`
-		Message  string `json:"message"`
-	}
-	entries, counts := []entry{}, map[string]int{}
+	counts := map[string]int{}
 	for _, finding := range findings {
 		severity := finding.Severity()
-		entries = append(entries, entry{finding.Position, severity, finding.Message})
 		if counts[severity]++; !asJSON {
 			shown := *finding.Error
 			shown.Message = severity + ": " + shown.Message
@@ -132,7 +125,7 @@ func (a *app) printFindings(findings []engine.Finding, files int, asJSON bool) (
 		}
 	}
 	if asJSON {
-		err = writeJSON(a.stdout, entries)
+		err = writeJSON(a.stdout, project.ListFindings(findings))
 	} else if err == nil {
 		_, err = fmt.Fprintf(a.stdout, "Checked %s: %s, %s.\n", count(files, "script"), count(counts["error"], "error"), count(counts["warning"], "warning"))
 	}

@@ -132,10 +132,7 @@ func (e *eachRun) waitForBreaker(ctx context.Context) {
 	for pause := e.project.Client.Pause(); pause > 0 && ctx.Err() == nil; pause = e.project.Client.Pause() {
 		e.clearBar()
 		e.notef("Too many requests failed, so the breaker is open; the next row starts in %v.", pause.Round(100*time.Millisecond))
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
+		_ = engine.Sleep(ctx, pause)
 	}
 }
 

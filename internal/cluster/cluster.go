@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"example.com/callscript/actions/httpcall"
+	"example.com/callscript/engine"
 	"example.com/callscript/internal/database"
 	"example.com/callscript/internal/uuid"
 )
@@ -70,10 +71,7 @@ func (m *Member) Run(ctx context.Context) {
 		case wasDown:
 			m.Log.Info("the database is back")
 		}
-		select {
-		case <-time.After(reportEvery):
-		case <-ctx.Done():
-		}
+		_ = engine.Sleep(ctx, reportEvery)
 	}
 	if m.db != nil {
 		leaving, cancel := context.WithTimeout(context.Background(), time.Second)

@@ -63,9 +63,8 @@ func (c *Config) readFallback(n *yamlfile.Node) {
 		"skill":    func(n *yamlfile.Node) { f.Queue = n.Text() },
 		"to": func(n *yamlfile.Node) {
 			var err error
-			if f.Number, err = calls.CleanNumber(n.Text()); err != nil && n.Unset() == nil {
-				n.Fault("%v", err)
-			}
+			f.Number, err = calls.CleanNumber(n.Text())
+			n.Check(err)
 		},
 	})
 	if f.Queue != "" && f.Number != "" || f.IsEmpty() {
@@ -77,8 +76,8 @@ func (c *Config) readTwilio(n *yamlfile.Node) {
 	t := &c.Calls.Twilio
 	address := func(into *string) func(*yamlfile.Node) {
 		return func(n *yamlfile.Node) {
-			if _, err := httpcall.ParseAddress(n.Text()); err != nil && n.Text() != "" && n.Unset() == nil {
-				n.Fault("%v", err)
+			if _, err := httpcall.ParseAddress(n.Text()); n.Text() != "" {
+				n.Check(err)
 			}
 			*into = strings.TrimSuffix(n.Text(), "/")
 		}

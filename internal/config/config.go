@@ -199,17 +199,15 @@ func (c *Config) readRestAPI(n *yamlfile.Node) {
 }
 
 func (c *Config) readNetwork(n *yamlfile.Node) {
-	check := func(n *yamlfile.Node, part httpcall.Network) {
-		if err := part.Check(); err != nil {
-			n.Fault("%v", err)
-		}
-	}
 	n.Read(yamlfile.Fields{
 		"allow": func(n *yamlfile.Node) {
 			c.Network.Allow = n.Texts()
-			check(n, httpcall.Network{Allow: c.Network.Allow})
+			n.Check(httpcall.Network{Allow: c.Network.Allow}.Check())
 		},
-		"proxy": func(n *yamlfile.Node) { c.Network.Proxy = n.Text(); check(n, httpcall.Network{Proxy: c.Network.Proxy}) },
+		"proxy": func(n *yamlfile.Node) {
+			c.Network.Proxy = n.Text()
+			n.Check(httpcall.Network{Proxy: c.Network.Proxy}.Check())
+		},
 	})
 }
 

@@ -53,11 +53,6 @@ func (c *Config) readWebhook(n *yamlfile.Node) {
 		s.Err, s.EmailErrorsTo = nil, []string{"errors@stand-in.invalid"}
 		return
 	}
-	check := func(n *yamlfile.Node, err error) {
-		if err != nil && n.Unset() == nil {
-			n.Fault("%v", err)
-		}
-	}
 	n.Read(yamlfile.Fields{
 		"timeout":         func(n *yamlfile.Node) { s.Timeout = readTimeout(n) },
 		"tries":           func(n *yamlfile.Node) { s.Tries = n.Int(1, mostTries) },
@@ -66,16 +61,16 @@ func (c *Config) readWebhook(n *yamlfile.Node) {
 		"rescheduleAfter": func(n *yamlfile.Node) { s.RescheduleAfter = n.Duration(0) },
 		"headerPrefix": func(n *yamlfile.Node) {
 			s.HeaderPrefix = n.Text()
-			check(n, httpcall.CheckHeader(s.HeaderPrefix+"EventId", ""))
+			n.Check(httpcall.CheckHeader(s.HeaderPrefix+"EventId", ""))
 		},
 		"emailErrorsTo": func(n *yamlfile.Node) {
 			var err error
 			s.EmailErrorsTo, err = delivery.ParseRecipients(n.Texts())
-			check(n, err)
+			n.Check(err)
 		},
 		"signingSecret": func(n *yamlfile.Node) {
 			s.SigningSecret = strings.TrimSpace(n.Text())
-			check(n, delivery.CheckSigningSecret(s.SigningSecret))
+			n.Check(delivery.CheckSigningSecret(s.SigningSecret))
 		},
 	})
 }

@@ -114,9 +114,9 @@ func (c *console) start(v *visit) error {
 	_ = controller.SetWriteDeadline(time.Time{})
 	outcome, _ := admission.Run((*engine.Script).Run, engine.Contact{Vars: vars, Trace: true, HangUp: v.Context()}, nil) // the trace shows the error
 	_ = controller.SetWriteDeadline(time.Now().Add(time.Minute))
-	t, keep := *outcome.Trace, admission.Version.Config.Traces.Keep
+	t := *outcome.Trace
 	t.Sources = admission.Sources()
-	return show(v, http.StatusOK, "run", t.Script, newRunPage(&t, keep == runstore.KeepAll || keep == runstore.KeepProblems && outcome.Problem))
+	return show(v, http.StatusOK, "run", t.Script, newRunPage(&t, admission.Version.Config.Traces.Keeps(outcome.Problem)))
 }
 
 // parseVars reads a JSON object, or name=text on each line.

@@ -39,8 +39,7 @@ type bar struct {
 }
 
 func newRunPage(t *trace.Trace, stored bool) runPage {
-	page := runPage{Trace: t, Stored: stored, HungUp: t.Error != nil && t.Error.Kind == trace.KindHangUp}
-	page.Failed = t.Error != nil && !page.HungUp
+	page := runPage{Trace: t, Stored: stored, Failed: t.Error.IsFailure(), HungUp: t.Error != nil && t.Error.Kind == trace.KindHangUp}
 	marks := map[sourceLine][]mark{}
 	span := func(start, length trace.Duration, tone, label string) bar {
 		whole := float64(max(t.Duration, 1)) / 100
@@ -53,10 +52,8 @@ func newRunPage(t *trace.Trace, stored bool) runPage {
 		if s.Failed() || s.Branch == "" {
 			row.Tone = "bad"
 		}
-		failure, _ := jsontext.Child(string(s.Outputs), "errorArgList")
-		code, _ := jsontext.Child(failure, "code")
-		reason, _ := jsontext.Child(failure, "message")
-		row.Code, row.Reason, row.Outputs = jsontext.Plain(code), jsontext.Plain(reason), treeOf("", s.Outputs).Children
+		row.Code, row.Reason = s.Failure()
+		row.Outputs = treeOf("", s.Outputs).Children
 		for j := range row.Outputs {
 			row.Outputs[j].Open = row.Outputs[j].Name != "responseHeaders"
 		}

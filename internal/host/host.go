@@ -99,10 +99,7 @@ func (h *Host) workDeliveries(ctx context.Context) {
 			last = err.Error()
 			h.Log.Error("deliveries cannot be worked; trying again", "error", err)
 		}
-		select {
-		case <-time.After(2 * time.Second):
-		case <-ctx.Done():
-		}
+		_ = engine.Sleep(ctx, 2*time.Second)
 	}
 }
 

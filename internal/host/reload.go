@@ -45,9 +45,7 @@ type Script struct {
 // look, so that a file is not loaded half written.
 func (h *Host) watchFiles(ctx context.Context, loaded string) {
 	for previous := loaded; ; {
-		select {
-		case <-time.After(250 * time.Millisecond):
-		case <-ctx.Done():
+		if engine.Sleep(ctx, 250*time.Millisecond) != nil {
 			return
 		}
 		now := h.fingerprint()

@@ -8,8 +8,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"example.com/callscript/actions/calls"
 	"example.com/callscript/engine"
 	"example.com/callscript/internal/runstore"
@@ -74,12 +72,12 @@ type Runner func(*engine.Script, context.Context, engine.Contact) (*engine.Outco
 // Run runs the script, and counts, logs and stores the run. A traceparent is
 // taken from header. The error is nil if the caller has hung up.
 func (a *Admission) Run(run Runner, contact engine.Contact, header http.Header) (*engine.Outcome, error) {
-	h, s, ctx, keep := a.host, a.script, a.host.lifetime, a.Version.Config.Traces.Keep
+	h, s, ctx, traces := a.host, a.script, a.host.lifetime, a.Version.Config.Traces
 	var endSpan func(*trace.Trace)
 	if h.spans != nil {
 		ctx, endSpan = h.spans.Begin(ctx, s.Name, header)
 	}
-	contact.ID, contact.Trace, contact.TraceProblems = a.ID, contact.Trace || keep == runstore.KeepAll || endSpan != nil, true
+	contact.ID, contact.Trace, contact.TraceProblems = a.ID, contact.Trace || traces.Keeps(false) || endSpan != nil, true
 	started := time.Now()
 	outcome, err := run(s.Compiled, ctx, contact)
 	ended, result := time.Now(), "finished"
@@ -92,8 +90,8 @@ func (a *Admission) Run(run Runner, contact engine.Contact, header http.Header) 
 	}
 	for i := 0; outcome.Problem && i < len(outcome.Trace.Steps); i++ {
 		step := &outcome.Trace.Steps[i]
-		if reason := gjson.GetBytes(step.Outputs, "errorArgList"); reason.Get("code").Str == calls.CodeLineError {
-			h.Log.Warn("the line could not do an action", "script", s.Name, "run", a.ID, "action", step.Caption, "reason", reason.Get("message").Str)
+		if code, reason := step.Failure(); code == calls.CodeLineError {
+			h.Log.Warn("the line could not do an action", "script", s.Name, "run", a.ID, "action", step.Caption, "reason", reason)
 		}
 	}
 	for i := range outcome.Logs {
@@ -103,7 +101,7 @@ func (a *Admission) Run(run Runner, contact engine.Contact, header http.Header) 
 	if endSpan != nil {
 		endSpan(outcome.Trace)
 	}
-	if keep == runstore.KeepAll || keep == runstore.KeepProblems && outcome.Problem {
+	if traces.Keeps(outcome.Problem) {
 		h.Runs.Add(runstore.Run{Trace: outcome.Trace, Name: s.Name, Problem: outcome.Problem, Sources: s.Sources})
 	}
 	return outcome, err

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/callscript/engine"
+	"example.com/callscript/trace"
 )
 
 // ScriptFiles lists the scripts in dir and below. Folders named lib, which are
@@ -56,6 +57,22 @@ func FindingsOf(err error) (findings []engine.Finding) {
 		return []engine.Finding{{Error: &engine.Error{Message: err.Error()}}}
 	}
 	return nil
+}
+
+// ListedFinding is a finding as editors and the API get it.
+type ListedFinding struct {
+	trace.Position
+	Severity string `json:"severity"`
+	Message  string `json:"message"`
+}
+
+// ListFindings never returns nil, so that none is [] in JSON.
+func ListFindings(findings []engine.Finding) []ListedFinding {
+	listed := make([]ListedFinding, len(findings))
+	for i, f := range findings {
+		listed[i] = ListedFinding{f.Position, f.Severity(), f.Message}
+	}
+	return listed
 }
 
 type joinedError interface {

@@ -11,6 +11,7 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"example.com/callscript/actions/delivery"
+	"example.com/callscript/engine"
 	"example.com/callscript/internal/database"
 )
 
@@ -41,7 +42,7 @@ type worker struct {
 func (q *Queue) Work(ctx context.Context, c *Courier, untilEmpty bool) error {
 	s, err := q.open(ctx, false)
 	for errors.Is(err, errNoQueue) {
-		if untilEmpty || !sleep(ctx, 250*time.Millisecond) {
+		if untilEmpty || engine.Sleep(ctx, 250*time.Millisecond) != nil {
 			return nil
 		}
 		s, err = q.open(ctx, false)
@@ -64,15 +65,6 @@ func (q *Queue) Work(ctx context.Context, c *Courier, untilEmpty bool) error {
 		err = errors.Join(err, q.mailNotices(ctx, c, s))
 	}
 	return err
-}
-
-func sleep(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-time.After(length):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // start runs River. Its rescuer looks every 30 s and its scheduler every 5 s,
@@ -162,7 +154,7 @@ func (w *worker) watch(ctx context.Context, untilEmpty bool) error {
 				return blockage
 			}
 		}
-		if !sleep(ctx, 100*time.Millisecond) {
+		if engine.Sleep(ctx, 100*time.Millisecond) != nil {
 			return nil
 		}
 	}
@@ -189,7 +181,7 @@ func (w *worker) blockage(ctx context.Context) (fault error) {
 // is given until ctx ends.
 func (w *worker) doChores(chores, ctx context.Context) {
 	const tidyEvery = 60
-	for round := 0; sleep(chores, time.Second); round++ {
+	for round := 0; engine.Sleep(chores, time.Second) == nil; round++ {
 		err := w.queue.mailNotices(ctx, w.courier, w.store)
 		if err == nil && round%tidyEvery == 0 {
 			err = w.store.tidy(ctx)

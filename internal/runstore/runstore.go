@@ -29,6 +29,11 @@ type Settings struct {
 	MaxRuns int
 }
 
+// Keeps reports whether a run, with a problem or without, is to be stored.
+func (s Settings) Keeps(problem bool) bool {
+	return s.Keep == KeepAll || s.Keep == KeepProblems && problem
+}
+
 // A run's seq is its start in Unix microseconds, times 1024, plus a counter: it
 // orders runs, and pages and time filters are ranges of it. A term is the hash
 // of something to search by.

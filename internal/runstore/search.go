@@ -55,7 +55,7 @@ func summarise(run Run) Summary {
 	const mostShown = 6
 	t := run.Trace
 	s := Summary{ID: t.ID, Script: run.Name, StartedAt: t.StartedAt, Duration: t.Duration, Problem: run.Problem, Branches: []string{}, Vars: map[string]string{}}
-	if t.Error != nil && t.Error.Kind != trace.KindHangUp {
+	if t.Error.IsFailure() {
 		s.Error = fmt.Sprintf("%.300s", t.Error.Error())
 	}
 	for _, step := range t.Steps {

@@ -10,7 +10,6 @@ import (
 	"example.com/callscript/internal/jsontext"
 	"example.com/callscript/internal/mock"
 	"example.com/callscript/internal/yamlfile"
-	"example.com/callscript/trace"
 )
 
 type expectation struct {
@@ -77,8 +76,8 @@ func readRequestPattern(n *yamlfile.Node) requestPattern {
 }
 
 func (e *expectation) compare(outcome *engine.Outcome, err error, p *play) (problems []string) {
-	failure, failed := errors.AsType[*engine.Error](err)
-	failed = failed && failure.Kind != trace.KindHangUp
+	failure, _ := errors.AsType[*engine.Error](err)
+	failed := failure.IsFailure()
 	switch {
 	case failed && (e.failure == nil || !strings.Contains(failure.Message, *e.failure)):
 		return strings.Split("the script failed: "+failure.Detail(), "\n")

@@ -15,7 +15,6 @@ import (
 	"example.com/callscript/internal/project"
 	"example.com/callscript/internal/queue"
 	"example.com/callscript/internal/runstore"
-	"example.com/callscript/trace"
 )
 
 // What a route may need besides a role.
@@ -92,26 +91,17 @@ func (s server) listRuns(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s server) listScripts(w http.ResponseWriter, _ *http.Request) {
-	type finding struct {
-		trace.Position
-		Severity string `json:"severity"`
-		Message  string `json:"message"`
-	}
 	type script struct {
-		Name     string    `json:"name"`
-		Serving  bool      `json:"serving"`
-		Stale    bool      `json:"stale"`
-		Off      string    `json:"off,omitempty"`
-		Findings []finding `json:"findings"`
+		Name     string                  `json:"name"`
+		Serving  bool                    `json:"serving"`
+		Stale    bool                    `json:"stale"`
+		Off      string                  `json:"off,omitempty"`
+		Findings []project.ListedFinding `json:"findings"`
 	}
 	v, all := s.Version(), []script{}
 	for _, name := range slices.Sorted(maps.Keys(v.Scripts)) {
 		loaded := v.Scripts[name]
-		shown := script{name, loaded.Off == "", loaded.Stale, loaded.Off, []finding{}}
-		for _, f := range loaded.Findings {
-			shown.Findings = append(shown.Findings, finding{f.Position, f.Severity(), f.Message})
-		}
-		all = append(all, shown)
+		all = append(all, script{name, loaded.Off == "", loaded.Stale, loaded.Off, project.ListFindings(loaded.Findings)})
 	}
 	writeJSON(w, map[string][]script{"scripts": all}, nil)
 }

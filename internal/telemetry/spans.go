@@ -89,7 +89,7 @@ func (s *Spans) Begin(ctx context.Context, script string, header http.Header) (_
 	return ctx, func(t *trace.Trace) {
 		defer span.End()
 		span.SetAttributes(attribute.String("callscript.script", script), attribute.String("callscript.run.id", t.ID))
-		if t.Error != nil && t.Error.Kind != trace.KindHangUp {
+		if t.Error.IsFailure() {
 			span.SetStatus(codes.Error, t.Error.Error())
 		}
 		for i := 0; span.IsRecording() && i < len(t.Steps); i++ {

@@ -188,6 +188,13 @@ func (n *Node) Error(format string, args ...any) error {
 	return &trace.Error{Kind: trace.KindSyntax, Message: message, Position: trace.Position{File: n.file.name, Line: n.line, Column: n.column}}
 }
 
+// Check adds err as a fault, unless it is nil or the node has no value to judge yet.
+func (n *Node) Check(err error) {
+	if err != nil && n.Unset() == nil {
+		n.Fault("%v", err)
+	}
+}
+
 // Fault adds an error at the node to its file.
 func (n *Node) Fault(format string, args ...any) {
 	n.file.faults = append(n.file.faults, n.Error(format, args...))
