@@ -22,7 +22,7 @@ type Verdict struct {
 	Next      Next // if not delivered
 }
 
-// ErrNotAttempted says that the endpoint had no place, or ctx ended. It costs no attempt.
+// ErrNotAttempted says that the endpoint had no place or turn, or ctx ended. It costs no attempt.
 var ErrNotAttempted = errors.New("no attempt was made")
 
 // Attempt makes one attempt of a stored request, of which tries have failed.
@@ -45,7 +45,7 @@ func (o *Outbox) Attempt(ctx context.Context, stored *Request, tries int) (Verdi
 	switch {
 	case outcome.Abort != nil:
 		return Verdict{}, errors.New(o.maskerFor(request).Text(outcome.Abort.Error()))
-	case outcome.Code == httpcall.CodeCancelled, outcome.Code == httpcall.CodeQueueTimeout:
+	case outcome.Code == httpcall.CodeCancelled, outcome.Code == httpcall.CodeQueueTimeout, outcome.Code == httpcall.CodeRateLimited:
 		return Verdict{}, ErrNotAttempted
 	}
 	verdict := Verdict{Attempt: attemptOf(outcome, started), Delivered: outcome.Code == ""}

@@ -49,6 +49,14 @@ func (x *exchange) RoundTrip(*http.Request) (*http.Response, error) {
 	return &http.Response{Body: http.NoBody}, nil
 }
 
+type traceParentKey struct{}
+
+// WithTraceParent has each attempt made under ctx carry the W3C traceparent
+// that next returns, unless its script has set one.
+func WithTraceParent(ctx context.Context, next func() string) context.Context {
+	return context.WithValue(ctx, traceParentKey{}, next)
+}
+
 // authorize returns the request's headers with the endpoint's credentials on top.
 func (x *exchange) authorize() (http.Header, bool) {
 	e := x.endpoint

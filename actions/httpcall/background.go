@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"strings"
-	"time"
 )
 
 // AwaitSpareTurn waits until an endpoint's perSecond has a turn that no live
@@ -12,21 +11,8 @@ import (
 // backlog is, it holds a live request up by one turn at most. Follow it with Do
 // under a Policy that has HadTurn.
 func (c *Client) AwaitSpareTurn(ctx context.Context, endpoint string) error {
-	e := c.endpoints[endpoint]
-	if e == nil || e.schedule == nil {
-		return nil
-	}
-	if err := e.backlog.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer e.backlog.Release(1)
-	for !e.schedule.Allow() {
-		seconds := (1 - e.schedule.Tokens()) / float64(e.schedule.Limit())
-		select {
-		case <-time.After(time.Duration(seconds*float64(time.Second)) + 1):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+	if e := c.endpoints[endpoint]; e != nil && e.pace != nil {
+		return e.pace.awaitSpareTurn(ctx)
 	}
 	return nil
 }
@@ -34,12 +20,12 @@ func (c *Client) AwaitSpareTurn(ctx context.Context, endpoint string) error {
 // BacklogWidth is how many background requests an endpoint should have under
 // way or waiting, at most most: half its places, and five seconds of its turns.
 func (c *Client) BacklogWidth(endpoint string, most int) int {
-	e := c.endpoints[endpoint]
+	e, share := c.endpoints[endpoint], c.share.Load()
 	if e != nil && e.queue != nil {
-		most = min(most, c.share.Load().of(e.declared.MaxConcurrent)/2)
+		most = min(most, share.of(e.placesLimit(), e.declared.MaxConcurrent)/2)
 	}
-	if e != nil && e.schedule != nil {
-		most = int(min(float64(most), math.Ceil(5*float64(e.schedule.Limit()))))
+	if e != nil && e.pace != nil {
+		most = int(min(float64(most), math.Ceil(5*e.declared.PerSecond/float64(max(share.Of, 1)))))
 	}
 	return max(most, 1)
 }

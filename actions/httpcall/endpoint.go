@@ -8,9 +8,6 @@ import (
 	"net/url"
 	"strings"
 
-	"golang.org/x/sync/semaphore"
-	"golang.org/x/time/rate"
-
 	"example.com/callscript/engine"
 	"example.com/callscript/internal/template"
 )
@@ -106,9 +103,7 @@ type endpoint struct {
 	tokens      *tokenSource
 	pools       *pools
 	queue       *queue
-	// schedule gives each request its turn; spacing keeps them apart again at the wire.
-	schedule, spacing *rate.Limiter
-	backlog           *semaphore.Weighted // of one: the background request that is next
+	pace        *pace
 }
 
 func newEndpoint(c *Client, name string, setting engine.Setting[Endpoint]) (*endpoint, error) {
@@ -137,9 +132,7 @@ func newEndpoint(c *Client, name string, setting engine.Setting[Endpoint]) (*end
 		e.queue = newQueue(declared.MaxConcurrent, c.limits.MaxQueued)
 	}
 	if declared.PerSecond > 0 {
-		e.schedule = rate.NewLimiter(rate.Limit(declared.PerSecond), 1)
-		e.backlog = semaphore.NewWeighted(1)
-		e.spacing = rate.NewLimiter(rate.Limit(declared.PerSecond), 1)
+		e.pace = newPace(declared.PerSecond)
 	}
 	return e, nil
 }

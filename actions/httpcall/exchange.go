@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"example.com/callscript/engine"
 	"example.com/callscript/internal/jsontext"
 	"example.com/callscript/internal/textfile"
@@ -20,6 +18,7 @@ type exchange struct {
 	request  *Request
 	policy   Policy
 	endpoint *endpoint // or nil
+	pace     *pace     // or nil
 	origin   string
 
 	caller   context.Context
@@ -30,6 +29,7 @@ type exchange struct {
 
 	probe  func(error) // reports to a half-open server breaker
 	places []place
+	pass   place // in the gate of pace, or the zero value
 
 	outcome Outcome
 	last    verdict // on the last attempt
@@ -54,6 +54,7 @@ func (x *exchange) end() {
 	for _, p := range x.places {
 		p.release()
 	}
+	x.leaveGate()
 	x.cancel()
 }
 
@@ -81,7 +82,7 @@ func (x *exchange) admit() bool {
 	}
 	x.origin = originOf(x.request.URL)
 	if x.endpoint != nil {
-		x.outcome.Secrets = x.endpoint.secrets
+		x.pace, x.outcome.Secrets = x.endpoint.pace, x.endpoint.secrets
 	}
 	if x.policy.Guard == ServerGuard {
 		var admitted bool
@@ -106,20 +107,25 @@ func (x *exchange) unitPause() time.Duration {
 	return x.client.breaker.pause()
 }
 
+// patience is how long the request waits for a place.
+func (x *exchange) patience() time.Duration {
+	if x.policy.Guard == UnitGuard {
+		return x.request.Timeout / 4 // a request sent with no time left would only fail slowly
+	}
+	return x.request.Timeout
+}
+
 // takePlaces waits for the endpoint's limits, then the business unit's, so that
 // a request which its endpoint holds back keeps no place from others.
 func (x *exchange) takePlaces() bool {
 	defer func() { x.outcome.Queued = x.elapsed() }()
-	patience := x.request.Timeout
-	if x.policy.Guard == UnitGuard {
-		patience /= 4 // a request sent with no time left would only fail slowly
-	}
+	patience := x.patience()
 	if x.endpoint != nil {
 		if !x.takePlace(x.endpoint.queue, "", patience) {
 			return false
 		}
 		patience -= x.elapsed()
-		if !x.policy.HadTurn && !x.awaitTurn(x.endpoint.schedule) {
+		if !x.policy.HadTurn && !x.awaitTurn() {
 			return x.failRateLimited()
 		}
 	}
@@ -142,19 +148,6 @@ func (x *exchange) takePlace(q *queue, host string, patience time.Duration) bool
 	}
 	x.places = append(x.places, p)
 	return true
-}
-
-// awaitTurn returns false at once if the turn would come after the deadline.
-func (x *exchange) awaitTurn(limiter *rate.Limiter) bool {
-	return limiter == nil || limiter.Wait(x.ctx) == nil
-}
-
-// keepDistance is the last step before the wire, so that requests which a queue
-// or a token has held up do not leave in a bunch.
-func (x *exchange) keepDistance() bool { return x.endpoint == nil || x.awaitTurn(x.endpoint.spacing) }
-
-func (x *exchange) failRateLimited() bool {
-	return x.fail(CodeRateLimited, "endpoint %q takes %v requests a second, and this one's turn would come after its timeout; nothing was sent", x.request.Endpoint, x.endpoint.schedule.Limit())
 }
 
 // tellBreaker counts the action, once.

@@ -84,6 +84,17 @@ func (q *queue) load() Load {
 	return load
 }
 
+// demand reports whether any request waits, and whether any holds a place.
+func (q *queue) demand() (waiting, holding bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	holding = q.owed > 0 // it counts a place that has been taken but is not yet active
+	for _, l := range q.lines {
+		waiting, holding = waiting || l.waiting > 0, holding || l.active > 0
+	}
+	return waiting, holding
+}
+
 // take waits for a place for at most patience. If bounded, a full line refuses at once.
 func (q *queue) take(ctx context.Context, host string, patience time.Duration, bounded bool) (place, error) {
 	q.mu.Lock()

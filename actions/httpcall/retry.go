@@ -88,7 +88,7 @@ var errNoRetry = errors.New("the retry was called off")
 
 // prepareRetry runs after the wait. Calling the retry off keeps the last failure.
 func (x *exchange) prepareRetry(*http.Request) error {
-	if x.endpoint != nil && !x.awaitTurn(x.endpoint.schedule) || x.unitPause() > 0 {
+	if !x.awaitTurn() || x.unitPause() > 0 {
 		return errNoRetry
 	}
 	return nil

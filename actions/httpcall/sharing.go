@@ -1,8 +1,7 @@
 package httpcall
 
 import (
-	"context"
-	"reflect"
+	"slices"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -11,71 +10,73 @@ import (
 // Share is one replica's part of the limits of a business unit that several serve.
 type Share struct {
 	Rank, Of int // Rank counts from 0
+	// Seats names the scarce limits of which this replica has one piece for now.
+	Seats []string
 }
 
-// of divides places so that all the shares add up to them.
-func (s Share) of(places int) int {
-	if s.Of < 2 {
-		return places
+// of divides a limit's pieces so that all the shares add up to them.
+func (s *Share) of(limit string, pieces int) int {
+	switch {
+	case s.Of < 2:
+		return pieces
+	case s.Of <= pieces:
+		return (pieces + s.Of - 1 - s.Rank) / s.Of
+	case slices.Contains(s.Seats, limit):
+		return 1
 	}
-	return (places + s.Of - 1 - s.Rank) / s.Of
+	return 0
 }
+
+// Limits are named by their settings.
+const unitLimit = "restApi.maxConcurrent"
+
+func (e *endpoint) placesLimit() string { return "endpoints." + e.name + ".maxConcurrent" }
+func (e *endpoint) rateLimit() string   { return "endpoints." + e.name + ".perSecond" }
 
 // SetShare holds the client to a share of the unit's places, and of each
 // endpoint's places and rate. Requests under way are not disturbed.
 func (c *Client) SetShare(share Share) {
 	c.share.Store(&share)
-	c.queue.resize(share.of(c.limits.MaxConcurrent), c.limits.MaxQueued)
+	c.queue.resize(share.of(unitLimit, c.limits.MaxConcurrent), c.limits.MaxQueued)
 	for _, e := range c.endpoints {
 		if e.queue != nil {
-			e.queue.resize(share.of(e.declared.MaxConcurrent), c.limits.MaxQueued)
+			e.queue.resize(share.of(e.placesLimit(), e.declared.MaxConcurrent), c.limits.MaxQueued)
 		}
-		if e.schedule != nil {
-			limit := rate.Limit(e.declared.PerSecond / float64(max(share.Of, 1)))
-			e.schedule.SetLimit(limit)
-			e.spacing.SetLimit(limit)
+		if e.pace != nil {
+			e.pace.resize(e.declared.PerSecond, share.of(e.rateLimit(), piecesOf(e.declared.PerSecond)))
 		}
 	}
 }
 
-// Reconfigure returns a client with new options that carries on from c: places
-// in use, queues, breakers, rates and tokens keep their state. Requests that c has
-// under way finish as they began. Close only the latest.
-func (c *Client) Reconfigure(options Options) (*Client, error) {
-	next, err := New(options)
-	if err != nil {
-		return nil, err
-	}
-	next.queue, next.breaker, next.servers = c.queue, c.breaker, c.servers
-	next.breaker.setLimits(next.limits.Breaker)
-	sameNetwork := reflect.DeepEqual(c.addresses, next.addresses)
-	if sameNetwork {
-		next.pools = c.pools
-	}
-	for name, e := range next.endpoints {
-		if old := c.endpoints[name]; old != nil && old.unusable == nil && e.unusable == nil {
-			e.carryOn(old, sameNetwork)
-		}
-	}
-	next.SetShare(*c.share.Load())
-	return next, nil
+// ScarceLimit has fewer pieces than there are replicas, which must take turns
+// at them. A replica hands one on by leaving it out of Share.Seats, and then
+// waiting until it is not InUse.
+type ScarceLimit struct {
+	Name   string
+	Pieces int
+	Wanted bool // requests wait for it here
+	InUse  bool // by a request under way or, for a rate, one sent too recently
 }
 
-func (e *endpoint) carryOn(old *endpoint, sameNetwork bool) {
-	if e.queue != nil && old.queue != nil {
-		e.queue = old.queue
+// ScarceLimits lists the limits that the current Share cannot divide.
+func (c *Client) ScarceLimits() (scarce []ScarceLimit) {
+	replicas := c.share.Load().Of
+	add := func(name string, pieces int, q *queue, spacing *rate.Limiter) {
+		if pieces < replicas {
+			wanted, inUse := q.demand()
+			scarce = append(scarce, ScarceLimit{name, pieces, wanted, inUse || spacing != nil && spacing.Tokens() < 1})
+		}
 	}
-	if e.schedule != nil && old.schedule != nil {
-		e.schedule, e.spacing, e.backlog = old.schedule, old.spacing, old.backlog
+	add(unitLimit, c.limits.MaxConcurrent, c.queue, nil)
+	for _, e := range c.endpoints {
+		if e.queue != nil {
+			add(e.placesLimit(), e.declared.MaxConcurrent, e.queue, nil)
+		}
+		if e.pace != nil {
+			add(e.rateLimit(), piecesOf(e.declared.PerSecond), e.pace.gate, e.pace.spacing)
+		}
 	}
-	if sameNetwork && e.declared.TLS == nil && old.declared.TLS == nil {
-		e.pools = old.pools
-	}
-	if e.tokens != nil && reflect.DeepEqual(e.declared.OAuth2, old.declared.OAuth2) {
-		old.tokens.mu.Lock()
-		defer old.tokens.mu.Unlock()
-		e.tokens.current = old.tokens.current
-	}
+	return scarce
 }
 
 // Health is what the business unit's breaker has counted.
@@ -106,12 +107,4 @@ func (c *Client) Load() Load {
 	load := c.queue.load()
 	load.Pause, load.OpenServers = c.Pause(), c.servers.open()
 	return load
-}
-
-type traceParentKey struct{}
-
-// WithTraceParent has each attempt made under ctx carry the W3C traceparent
-// that next returns, unless its script has set one.
-func WithTraceParent(ctx context.Context, next func() string) context.Context {
-	return context.WithValue(ctx, traceParentKey{}, next)
 }

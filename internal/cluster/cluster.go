@@ -8,6 +8,10 @@ import (
 	"database/sql"
 	"errors"
 	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -19,9 +23,9 @@ import (
 
 const (
 	reportEvery = 500 * time.Millisecond
-	// settleRounds is how many reports a replica waits, after an outage, before it
-	// takes a larger share: the others may not have reported again yet.
-	settleRounds = 12
+	// settling is how long a replica waits, after an outage, before it takes what
+	// was another's: the others may not have reported again yet.
+	settling = 6 * time.Second
 )
 
 // Times are the database's, so the replicas' clocks need not agree.
@@ -34,6 +38,16 @@ var schema = &database.Schema{Name: "replicas", Steps: []string{`
 		failed       bigint NOT NULL,
 		last_second  bigint NOT NULL,
 		paused_until timestamptz NOT NULL
+	)`, `
+	ALTER TABLE callscript_replica ADD hang_ups text NOT NULL DEFAULT '';
+	CREATE UNLOGGED TABLE callscript_ticket (
+		replica  text NOT NULL REFERENCES callscript_replica ON DELETE CASCADE,
+		unit     text NOT NULL,
+		scarce   text NOT NULL,    -- the limit's name
+		seat     integer,          -- null while it waits for one
+		asked_at timestamptz NOT NULL,
+		PRIMARY KEY (replica, scarce),
+		UNIQUE (unit, scarce, seat)
 	)`,
 }}
 
@@ -43,50 +57,87 @@ type Member struct {
 	Client   func() *httpcall.Client // the current one
 	SetShare func(httpcall.Share)
 	Log      *slog.Logger
+	HangUps  HangUps
 
 	// Replicas is how many there were at the last report, and Down whether that failed.
 	Replicas atomic.Int64
 	Down     atomic.Bool
 
-	id        string
-	db        *database.DB
-	share     httpcall.Share
-	unsettled int
-	adopted   time.Time // until when a pause that came from another lasts
+	id       string
+	db       *database.DB
+	share    httpcall.Share
+	failedAt time.Time
+	adopted  time.Time // until when a pause that came from another lasts
+	// contested has each limit that this replica may have a ticket for, and since
+	// when another has waited for its seat.
+	contested map[string]time.Time
 }
+
+// Recall takes the smallest share among as many replicas as there were when one
+// last ran on this data folder. It stands until the database answers. Call it before Run.
+func (m *Member) Recall() {
+	text, _ := os.ReadFile(m.countFile())
+	if count, _ := strconv.Atoi(strings.TrimSpace(string(text))); count > 1 {
+		m.share = httpcall.Share{Rank: count - 1, Of: count}
+		m.SetShare(m.share)
+		m.Replicas.Store(int64(count))
+	}
+}
+
+func (m *Member) countFile() string { return filepath.Join(m.Location.Dir, "replicas") }
 
 // Run reports in until ctx ends, and then leaves.
 func (m *Member) Run(ctx context.Context) {
-	m.id = uuid.New()
-	for ctx.Err() == nil {
+	m.id, m.contested = uuid.New(), map[string]time.Time{}
+	for reported := (time.Time{}); ctx.Err() == nil; {
 		attempt, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
-		err := m.report(attempt)
+		var err error
+		if time.Since(reported) >= reportEvery {
+			reported, err = time.Now(), m.report(attempt)
+		}
+		if err == nil {
+			err = m.passSeats(attempt)
+		}
 		cancel()
-		switch wasDown := m.Down.Swap(err != nil); {
-		case err != nil:
-			m.unsettled = settleRounds
-			if m.Client().SetPeers(httpcall.Health{}); !wasDown {
-				m.Log.Error("the database is down; scripts run on this replica's last share of the limits", "error", err)
-			}
-		case wasDown:
-			m.Log.Info("the database is back")
+		m.noteOutcome(err)
+		wait := reportEvery
+		if err == nil && m.Client().ScarceLimits() != nil {
+			wait = seatsEvery
 		}
-		_ = engine.Sleep(ctx, reportEvery)
+		_ = engine.Sleep(ctx, wait)
 	}
-	if m.db != nil {
-		leaving, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		_, err := m.db.ExecContext(leaving, `DELETE FROM callscript_replica WHERE id = $1 OR seen_at < now() - interval '1 day'`, m.id)
-		if err = errors.Join(err, m.db.Close()); err != nil {
-			m.Log.Warn("could not sign off; the others will take this share in 10 s", "error", err)
+	m.leave()
+}
+
+func (m *Member) noteOutcome(err error) {
+	switch wasDown := m.Down.Swap(err != nil); {
+	case err != nil:
+		m.failedAt = time.Now()
+		if m.Client().SetPeers(httpcall.Health{}); !wasDown {
+			m.Log.Error("the database is down; scripts run on this replica's last share of the limits", "error", err)
 		}
+	case wasDown:
+		m.Log.Info("the database is back")
+	}
+}
+
+func (m *Member) leave() {
+	if m.db == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_, err := m.db.ExecContext(ctx, `DELETE FROM callscript_replica WHERE id = $1`, m.id)
+	if err = errors.Join(err, m.db.Close()); err != nil {
+		m.Log.Warn("could not sign off; the others will take this share in 10 s", "error", err)
 	}
 }
 
 type peer struct {
 	id string
 	httpcall.Health
-	pause float64 // in seconds
+	pause   float64 // in seconds
+	hangUps string
 }
 
 func (m *Member) report(ctx context.Context) (err error) {
@@ -101,17 +152,21 @@ func (m *Member) report(ctx context.Context) (err error) {
 		pause = 0 // echoed back and forth, a pause would never end
 	}
 	_, err = m.db.ExecContext(ctx, `
-		INSERT INTO callscript_replica VALUES ($1, $2, now(), $3, $4, $5, now() + make_interval(secs => $6))
-		ON CONFLICT (id) DO UPDATE SET seen_at = now(), ended = $3, failed = $4, last_second = $5, paused_until = excluded.paused_until`,
-		m.id, m.db.Unit, own.Ended, own.Failed, own.LastSecond, pause.Seconds())
+		INSERT INTO callscript_replica VALUES ($1, $2, now(), $3, $4, $5, now() + make_interval(secs => $6), $7)
+		ON CONFLICT (id) DO UPDATE SET seen_at = now(), ended = $3, failed = $4, last_second = $5, paused_until = excluded.paused_until, hang_ups = $7`,
+		m.id, m.db.Unit, own.Ended, own.Failed, own.LastSecond, pause.Seconds(), m.HangUps.recent())
+	if err == nil && time.Since(m.failedAt) > settling { // with its row go a dead replica's seats
+		_, err = m.db.ExecContext(ctx, `DELETE FROM callscript_replica WHERE unit = $1 AND seen_at < now() - interval '10 seconds'`, m.db.Unit)
+	}
 	if err != nil {
 		return err
 	}
 	all, err := database.Query(ctx, m.db, func(rows *sql.Rows) (p peer, err error) {
-		err = rows.Scan(&p.id, &p.Ended, &p.Failed, &p.LastSecond, &p.pause)
+		err = rows.Scan(&p.id, &p.Ended, &p.Failed, &p.LastSecond, &p.pause, &p.hangUps)
 		return p, err
-	}, `SELECT id, ended, failed, CASE WHEN seen_at > now() - interval '1.5 seconds' THEN last_second ELSE 0 END, extract(epoch FROM paused_until - now())::float8
-		FROM callscript_replica WHERE unit = $1 AND seen_at > now() - interval '10 seconds' ORDER BY id`, m.db.Unit)
+	}, `SELECT id, ended, failed, CASE WHEN seen_at > now() - interval '1.5 seconds' THEN last_second ELSE 0 END,
+			extract(epoch FROM paused_until - now())::float8, hang_ups
+		FROM callscript_replica WHERE unit = $1 ORDER BY id`, m.db.Unit)
 	if err == nil {
 		m.apply(client, all)
 	}
@@ -119,14 +174,15 @@ func (m *Member) report(ctx context.Context) (err error) {
 }
 
 func (m *Member) apply(client *httpcall.Client, all []peer) {
-	share, others, longest := httpcall.Share{Of: len(all)}, httpcall.Health{}, 0.0
-	for rank, p := range all {
+	rank, others, longest := 0, httpcall.Health{}, 0.0
+	for i, p := range all {
 		if p.id == m.id {
-			share.Rank = rank
+			rank = i
 			continue
 		}
 		others.Ended, others.Failed, others.LastSecond = others.Ended+p.Ended, others.Failed+p.Failed, others.LastSecond+p.LastSecond
 		longest = max(longest, p.pause)
+		m.HangUps.hear(p.hangUps)
 	}
 	// Replicas open up to two reports apart, so a shorter pause is the tail of one that has been served here.
 	if pause := time.Duration(longest * float64(time.Second)); pause > 2*reportEvery && client.Pause() == 0 {
@@ -134,10 +190,17 @@ func (m *Member) apply(client *httpcall.Client, all []peer) {
 		m.adopted = time.Now().Add(pause)
 	}
 	client.SetPeers(others)
-	if m.unsettled = max(m.unsettled-1, 0); share != m.share && (m.unsettled == 0 || share.Of >= m.share.Of) {
-		m.share = share
-		m.SetShare(share)
-		m.Replicas.Store(int64(share.Of))
-		m.Log.Info("the limits are shared anew", "replicas", share.Of)
+	if (rank != m.share.Rank || len(all) != m.share.Of) && (len(all) >= m.share.Of || time.Since(m.failedAt) > settling) {
+		m.takeShare(rank, len(all))
+	}
+}
+
+func (m *Member) takeShare(rank, count int) {
+	m.share.Rank, m.share.Of = rank, count
+	m.SetShare(m.share)
+	m.Replicas.Store(int64(count))
+	m.Log.Info("the limits are shared anew", "replicas", count)
+	if err := errors.Join(m.Location.MakeDir(), os.WriteFile(m.countFile(), []byte(strconv.Itoa(count)+"\n"), 0o600)); err != nil {
+		m.Log.Warn("the number of replicas could not be noted, so a restart while the database is down would take the whole of each limit", "error", err)
 	}
 }

@@ -72,7 +72,11 @@ func (b *syncBuffer) String() string {
 }
 
 func serve(t *testing.T, project files, environment ...string) *served {
-	s := &served{t: t, dir: project.writeTo(t, t.TempDir()), client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 200}}}
+	return serveDir(t, project.writeTo(t, t.TempDir()), environment...)
+}
+
+func serveDir(t *testing.T, dir string, environment ...string) *served {
+	s := &served{t: t, dir: dir, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 200}}}
 	command := exec.Command("callscript", "serve", "--listen", "127.0.0.1:0", "--agi", "127.0.0.1:0")
 	command.Dir, command.Stderr = s.dir, &s.log
 	command.Env = append(append(os.Environ(), "CALLSCRIPT_TOKEN="+adminToken, "GORACE=atexit_sleep_ms=0"), environment...)

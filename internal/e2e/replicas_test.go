@@ -120,12 +120,72 @@ func TestReplicasShareThePlaces(t *testing.T) {
 		Contains(t, s.log.String(), "the database is down")
 	}
 	saturate(replicas)
+	replicas[0].kill()
+	replicas[0] = serveDir(t, replicas[0].dir)
+	Equal(t, replicas[0].get("/v1/limits").at("places"), "33")
 
 	database.mend()
 	replicas[2].await("/v1/limits", "databaseUp", "true")
 	replicas[2].kill()
 	awaitReplicas(replicas[:2])
 	saturate(replicas[:2])
+}
+
+// runEverywhere makes runs of s on each replica at once, and wants Success of all.
+func runEverywhere(t *testing.T, replicas []*served, each int) {
+	var runs sync.WaitGroup
+	for i := range each * len(replicas) {
+		runs.Go(func() { Equal(t, replicas[i%len(replicas)].run("s", "").at("output"), "Success") })
+	}
+	runs.Wait()
+}
+
+const callLegacy = `return RestApi({ endpoint: "legacy", serviceAddress: "/", timeOutInMilliSeconds: 90000 }).branch;`
+
+func TestReplicasTakeTurnsAtFewerPlacesThanThereAreReplicas(t *testing.T) {
+	t.Parallel()
+	for settings, places := range map[string]int{
+		"endpoints: { legacy: { url: %q, maxConcurrent: 1 } }":              1,
+		"endpoints: { legacy: { url: %q } }\nrestApi: { maxConcurrent: 2 }": 2,
+	} {
+		t.Run(fmt.Sprint(places), func(t *testing.T) {
+			t.Parallel()
+			upstream := NewUpstream(t, func(w http.ResponseWriter, r *http.Request) {
+				time.Sleep(70 * time.Millisecond)
+				Reply(http.StatusOK, "{}")(w, r)
+			})
+			replicas, _ := startReplicas(t, fmt.Sprintf(settings, upstream.URL), callLegacy)
+			runEverywhere(t, replicas, 10)
+			Equal(t, upstream.Peak(), places)
+
+			runEverywhere(t, replicas[2:], 1) // which leaves it with a seat
+			replicas[2].kill()
+			awaitReplicas(replicas[:2])
+			runEverywhere(t, replicas[:2], 3)
+			Equal(t, upstream.Peak(), places)
+		})
+	}
+}
+
+func TestReplicasTakeTurnsAtALowRate(t *testing.T) {
+	t.Parallel()
+	upstream := NewUpstream(t)
+	replicas, _ := startReplicas(t, fmt.Sprintf("endpoints: { legacy: { url: %q, perSecond: 1 } }", upstream.URL), callLegacy)
+	began := time.Now()
+	runEverywhere(t, replicas, 2)
+	// A slow machine can only make a request later, so this cannot fail by chance.
+	for i, seen := range upstream.Seen() {
+		Equal(t, seen.At.Sub(began) >= time.Duration(i)*time.Second, true)
+	}
+}
+
+func TestAHangUpReachesTheReplicaThatHoldsTheCall(t *testing.T) {
+	t.Parallel()
+	replicas, _ := startReplicas(t, lineSettings, `onRelease((end) => { vars.cause = end.cause; }); Menu({ say: "Press 1." });`)
+	Contains(t, replicas[0].webhook(twilioToken, "/twilio/s", callForm("CA 1", "ringing")).body, "Press 1.")
+	Equal(t, replicas[1].webhook(twilioToken, "/twilio/s", callForm("CA 1", "completed")).status, http.StatusOK)
+	id := replicas[2].await("/v1/runs", "runs.#", "1").at("runs.0.id")
+	Contains(t, replicas[2].get("/v1/runs/"+id).body, "caller_hangup")
 }
 
 func TestReplicasShareTheBreaker(t *testing.T) {
@@ -175,12 +235,17 @@ func TestReplicasLoseNoDelivery(t *testing.T) {
 	}
 }
 
-func TestADatabaseThatHangsDoesNotHangReads(t *testing.T) {
+func TestADatabaseThatHangsHoldsUpNobody(t *testing.T) {
 	t.Parallel()
 	silent, err := net.Listen("tcp", "127.0.0.1:0") // which accepts nothing
 	Must(t, err)
 	defer silent.Close()
-	s := serve(t, files{"callscript.yaml": "database: postgres://example@" + silent.Addr().String() + "/example", "s.js": "return 1;"})
+	s := serve(t, files{
+		"callscript.yaml": "database: postgres://example@" + silent.Addr().String() + "/example", "s.js": "return 1;",
+		"notify.js": `return Webhook({ url: "https://hooks.example.com", emailErrorsTo: "ops@example.com" }).errorArgList.message;`,
+	})
 	Equal(t, s.run("s", "").at("output"), "1")
+	s.await("/v1/limits", "databaseUp", "false")
+	Contains(t, s.run("notify", "").at("output"), "was not free in time") // sooner than the attempt to connect fails
 	Equal(t, s.get("/v1/runs").status, http.StatusServiceUnavailable)
 }

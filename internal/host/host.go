@@ -36,6 +36,7 @@ type Host struct {
 	Log     *slog.Logger
 	Runs    *runstore.Store
 	Metrics *telemetry.Metrics
+	HangUps *cluster.HangUps // nil without a database that replicas share
 
 	options   Options
 	spans     *telemetry.Spans // or nil
@@ -75,6 +76,8 @@ func Start(ctx context.Context, options Options) (*Host, error) {
 	h.stopChores = stop
 	if options.Config.Database.Value != "" {
 		h.member = &cluster.Member{Location: p.Location(), Log: h.Log, SetShare: h.setShare, Client: func() *httpcall.Client { return h.Version().Client }}
+		h.HangUps, p.Queue.Unreachable = &h.member.HangUps, h.member.Down.Load
+		h.member.Recall()
 		h.chores.Go(func() { h.member.Run(chores) })
 	}
 	h.chores.Go(func() { h.watchFiles(chores, seen) })

@@ -98,6 +98,9 @@ func migrateRiver(ctx context.Context, db *database.DB) error {
 // Queue implements delivery.Queue. It touches no disk until it is first needed,
 // and is safe for concurrent use.
 type Queue struct {
+	// Unreachable, if set before any use, tells of an outage that a write need not sit out.
+	Unreachable func() bool
+
 	location database.Location
 	owner    string
 	opening  *semaphore.Weighted // of one; guards store

@@ -17,6 +17,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"example.com/callscript/actions/httpcall"
 	"example.com/callscript/internal/project"
 	"example.com/callscript/internal/queue"
 	. "example.com/callscript/internal/testkit"
@@ -235,6 +236,28 @@ func TestABacklogCostsNoAttemptsAndYieldsToLiveContacts(t *testing.T) {
 		// Behind the backlog, its turn would come after its timeout.
 		Equal(t, Verdict(u.Eval(`RestApi({ endpoint: "out", timeOutInMilliSeconds: 1500 })`)), "Success")
 		worker.Wait()
+	})
+}
+
+func TestABacklogFollowsItsReplicasShare(t *testing.T) {
+	OnEachDatabase(t, func(t *testing.T, database string) {
+		answer := make(chan struct{})
+		up := NewUpstream(t, func(http.ResponseWriter, *http.Request) { <-answer })
+		u := Open(t, database+quick+fmt.Sprintf("endpoints: { out: { url: %q, maxConcurrent: 8 } }", up.URL), nil)
+		u.Client.SetShare(httpcall.Share{Rank: 0, Of: 2})
+		u.Run(`parallel(...Array(100).fill([Webhook, { endpoint: "out" }]))`)
+		var worker sync.WaitGroup
+		worker.Go(func() { Equal(t, finish(t, u), slices.Repeat([]string{"delivered 1"}, 100)) })
+		Eventually(t, "half of half the places are in use", func() bool { return up.Peak() == 2 })
+		u.Client.SetShare(httpcall.Share{Rank: 0, Of: 1})
+		Eventually(t, "half of all the places are in use", func() bool {
+			time.Sleep(200 * time.Millisecond)
+			answer <- struct{}{}
+			return up.Peak() == 4
+		})
+		close(answer)
+		worker.Wait()
+		Equal(t, up.Peak(), 4)
 	})
 }
 

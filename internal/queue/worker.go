@@ -31,7 +31,7 @@ type worker struct {
 	courier *Courier
 	store   *store
 	jobs    *river.Client[*sql.Tx]
-	lanes   map[string]bool
+	widths  map[string]int // of the open lanes; 0 for one that is closing
 
 	mu      sync.Mutex
 	blocked map[string]error // by delivery
@@ -50,7 +50,7 @@ func (q *Queue) Work(ctx context.Context, c *Courier, untilEmpty bool) error {
 	if err != nil {
 		return err
 	}
-	w := &worker{queue: q, courier: c, store: s, lanes: map[string]bool{}, blocked: map[string]error{}}
+	w := &worker{queue: q, courier: c, store: s, widths: map[string]int{}, blocked: map[string]error{}}
 	if err := w.start(ctx); err != nil {
 		return err
 	}
@@ -141,10 +141,7 @@ func (w *worker) watch(ctx context.Context, untilEmpty bool) error {
 	for failing := false; ; {
 		lanes, err := w.store.pendingLanes(ctx)
 		for _, l := range lanes {
-			if !w.lanes[l.name] && err == nil {
-				err = w.jobs.Queues().Add(l.name, river.QueueConfig{MaxWorkers: w.courier.Outbox().Client.BacklogWidth(l.endpoint, laneWidth)})
-				w.lanes[l.name] = err == nil
-			}
+			err = errors.Join(err, w.openLane(ctx, l))
 		}
 		if err != nil && !failing && ctx.Err() == nil {
 			w.courier.Log.Error("the queue's database failed; deliveries wait until it is back", "error", err)
@@ -158,6 +155,31 @@ func (w *worker) watch(ctx context.Context, untilEmpty bool) error {
 			return nil
 		}
 	}
+}
+
+// openLane gives a lane the width that its endpoint's limits now allow. River
+// cannot resize a queue, so it is closed, once its attempts have ended, and opened again.
+func (w *worker) openLane(ctx context.Context, l lane) error {
+	width := w.courier.Outbox().Client.BacklogWidth(l.endpoint, laneWidth)
+	if current, isOpen := w.widths[l.name]; isOpen {
+		if current == width {
+			return nil
+		}
+		briefly, cancel := context.WithTimeout(ctx, 10*time.Millisecond) // other lanes cannot open meanwhile
+		defer cancel()
+		w.widths[l.name] = 0
+		if err := w.jobs.Queues().Remove(briefly, l.name); errors.Is(err, context.DeadlineExceeded) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		delete(w.widths, l.name)
+	}
+	if err := w.jobs.Queues().Add(l.name, river.QueueConfig{MaxWorkers: width}); err != nil {
+		return err
+	}
+	w.widths[l.name] = width
+	return nil
 }
 
 // blockage returns a fault of the set-up, if such faults hold up all that is pending.

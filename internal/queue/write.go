@@ -25,6 +25,8 @@ type write struct {
 // together share a transaction, and so one wait for the disk. Work may be run
 // again if its transaction fails.
 func (q *Queue) write(ctx context.Context, work func(context.Context, *store, *sql.Tx) error) error {
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
 	w := &write{ctx: ctx, work: work, done: make(chan error, 1)}
 	q.mu.Lock()
 	if q.waiting = append(q.waiting, w); !q.writing {
@@ -32,14 +34,20 @@ func (q *Queue) write(ctx context.Context, work func(context.Context, *store, *s
 		q.writer.Go(q.writeAll)
 	}
 	q.mu.Unlock()
-	select {
-	case err := <-w.done:
-		return err
-	case <-ctx.Done():
-		if w.began.Load() {
-			return fmt.Errorf("the database did not confirm in time, so %w", delivery.ErrMaybeStored)
+	for {
+		select {
+		case err := <-w.done:
+			return err
+		case <-time.After(time.Second): // not at once: the database may just have come back
+			if q.Unreachable != nil && q.Unreachable() {
+				giveUp()
+			}
+		case <-ctx.Done():
+			if w.began.Load() {
+				return fmt.Errorf("the database did not confirm in time, so %w", delivery.ErrMaybeStored)
+			}
+			return errors.New("the database was not free in time")
 		}
-		return errors.New("the database was not free in time")
 	}
 }
 

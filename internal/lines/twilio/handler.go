@@ -35,7 +35,11 @@ type callKey struct{ sid, script string }
 
 // Handler serves POST /twilio/{name...}.
 func Handler(h *host.Host) http.Handler {
-	return &handler{Host: h, calls: map[callKey]*call{}, scripts: map[string]bool{}}
+	twilio := &handler{Host: h, calls: map[callKey]*call{}, scripts: map[string]bool{}}
+	if h.HangUps != nil {
+		h.HangUps.Listen(func(sid string) { twilio.endCalls(sid, nil) })
+	}
+	return twilio
 }
 
 // Signature is X-Twilio-Signature for a form posted to a URL.
@@ -82,8 +86,9 @@ func (h *handler) verbsFor(r *http.Request, settings *config.Calls) string {
 	form := r.PostForm
 	key := callKey{strings.Clone(form.Get("CallSid")), strings.Clone(r.PathValue("name"))}
 	if slices.Contains([]string{"completed", "busy", "failed", "no-answer", "canceled"}, form.Get("CallStatus")) || form.Get("QueueResult") == "hangup" {
-		for _, c := range h.callsOf(key.sid) {
-			c.end(form)
+		// The status callback is set on the number, so it may reach any replica.
+		if !h.endCalls(key.sid, form) && h.HangUps != nil {
+			h.HangUps.Tell(key.sid)
 		}
 		return ""
 	}
@@ -101,6 +106,15 @@ func (h *handler) verbsFor(r *http.Request, settings *config.Calls) string {
 		return fallbackVerbs(&settings.Twilio, &settings.Fallback)
 	}
 	return verbs
+}
+
+// endCalls reports whether the call is known here.
+func (h *handler) endCalls(sid string, form url.Values) bool {
+	found := h.callsOf(sid)
+	for _, c := range found {
+		c.end(form)
+	}
+	return found != nil
 }
 
 // callsOf finds a call in any script: one status callback serves them all.

@@ -1,0 +1,92 @@
+package httpcall
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
+)
+
+// pace holds an endpoint to its perSecond.
+type pace struct {
+	// schedule gives each request its turn; spacing keeps them apart again at the wire.
+	schedule, spacing *rate.Limiter
+	backlog           *semaphore.Weighted // of one: the background request that is next
+	// gate lets all through, or none while this replica has no part of the rate.
+	// A request holds a place in it from asking for a turn until it is sent.
+	gate *queue
+}
+
+const openGate = math.MaxInt32
+
+func newPace(perSecond float64) *pace {
+	return &pace{
+		schedule: rate.NewLimiter(rate.Limit(perSecond), 1), spacing: rate.NewLimiter(rate.Limit(perSecond), 1),
+		backlog: semaphore.NewWeighted(1), gate: newQueue(openGate, 0),
+	}
+}
+
+// piecesOf cuts a rate into pieces of at most one request a second. Replicas
+// take whole pieces, so that together they pass the rate in no single second.
+func piecesOf(perSecond float64) int { return int(min(math.Ceil(perSecond), math.MaxInt32)) }
+
+func (p *pace) resize(perSecond float64, pieces int) {
+	limit := rate.Limit(perSecond * (float64(max(pieces, 1)) / float64(piecesOf(perSecond))))
+	p.schedule.SetLimit(limit)
+	p.spacing.SetLimit(limit)
+	p.gate.resize(min(pieces, 1)*openGate, 0)
+}
+
+// awaitSpareTurn reserves nothing ahead.
+func (p *pace) awaitSpareTurn(ctx context.Context) error {
+	if err := p.backlog.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer p.backlog.Release(1)
+	pass, err := p.gate.take(ctx, "", math.MaxInt64, false)
+	if err != nil {
+		return err
+	}
+	defer pass.release()
+	for !p.schedule.Allow() {
+		seconds := (1 - p.schedule.Tokens()) / float64(p.schedule.Limit())
+		select {
+		case <-time.After(time.Duration(seconds*float64(time.Second)) + 1):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// awaitTurn returns false at once if the turn would come after the deadline.
+func (x *exchange) awaitTurn() bool {
+	return x.pace == nil || x.passGate() && x.pace.schedule.Wait(x.ctx) == nil
+}
+
+// keepDistance is the last step before the wire, so that requests which a queue
+// or a token has held up do not leave in a bunch.
+func (x *exchange) keepDistance() bool {
+	defer x.leaveGate()
+	return x.pace == nil || x.passGate() && x.pace.spacing.Wait(x.ctx) == nil
+}
+
+func (x *exchange) passGate() bool {
+	if x.pass.queue == nil {
+		x.pass, _ = x.pace.gate.take(x.ctx, "", x.patience(), false)
+	}
+	return x.pass.queue != nil
+}
+
+func (x *exchange) leaveGate() {
+	if x.pass.queue != nil {
+		x.pass.release()
+		x.pass = place{}
+	}
+}
+
+func (x *exchange) failRateLimited() bool {
+	return x.fail(CodeRateLimited, "endpoint %q takes %v requests a second, and this one's turn would come after its timeout; nothing was sent", x.request.Endpoint, x.endpoint.declared.PerSecond)
+}
