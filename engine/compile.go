@@ -41,6 +41,7 @@ type Script struct {
 	hash    string
 	survey  *survey   // of main and of the files loaded with it
 	globals []Builtin // that they name
+	reads   reads
 
 	mu      sync.Mutex
 	modules map[string]*module // by path
@@ -98,6 +99,7 @@ func (e *Engine) Compile(source Source) (*Script, error) {
 		hash.Write([]byte(m.source))
 	}
 	s.hash = fmt.Sprintf("sha256:%x", hash.Sum(nil))
+	s.reads = s.findReads()
 	for _, name := range e.globalNames() {
 		if s.survey.reflective || s.survey.names[name] {
 			s.globals = append(s.globals, e.globals[name])

@@ -45,7 +45,7 @@ func (r *Runtime) build(value gjson.Result, lazily bool) goja.Value {
 		return r.vm.ToValue(value.Type == gjson.True)
 	case gjson.JSON:
 		if value.Raw[0] == '{' {
-			return r.buildObject(value, lazily)
+			return r.buildObject(value, lazily, nil)
 		}
 		var items []any
 		for _, item := range value.ForEach {
@@ -69,13 +69,21 @@ func (r *Runtime) buildNumber(value gjson.Result) goja.Value {
 	return r.vm.ToValue(value.Num)
 }
 
-func (r *Runtime) buildObject(value gjson.Result, lazily bool) goja.Value {
+// buildNamedMembers is decode for an object that the script reads only by name.
+func (r *Runtime) buildNamedMembers(object JSON) goja.Value {
+	return r.buildObject(gjson.Parse(object.text), true, r.script.survey.names)
+}
+
+// buildObject builds the members in only, or all if that is nil.
+func (r *Runtime) buildObject(value gjson.Result, lazily bool, only map[string]bool) goja.Value {
 	// With no prototype yet, __proto__ is a plain key and no inherited setter runs.
 	object := r.vm.CreateObject(nil)
 	for key, member := range value.ForEach {
-		if lazily && member.Type == gjson.JSON && len(member.Raw) >= lazyBytes {
+		switch {
+		case only != nil && !only[key.Str]:
+		case lazily && member.Type == gjson.JSON && len(member.Raw) >= lazyBytes:
 			r.buildOnFirstRead(object, key.Str, member.Raw)
-		} else {
+		default:
 			r.check(object.Set(key.Str, r.build(member, lazily)))
 		}
 	}

@@ -169,16 +169,32 @@ func (r *Runtime) conclude(v *invocation) goja.Value {
 	}
 	r.recordChanges(step)
 
+	return r.buildResult(v, outputs)
+}
+
+// buildResult leaves out what the script cannot see.
+func (r *Runtime) buildResult(v *invocation, outputs []Field) goja.Value {
 	a, branch, site := v.action, v.result.Branch, v.site
+	byName, named := r.script.reads.byName[a.Name] && r.lateModules == nil, r.script.survey.names
 	result := r.vm.CreateObject(nil)
-	r.check(result.Set("branch", branch))
-	for _, output := range outputs {
-		r.check(result.Set(output.Name, r.decode(output.Value)))
+	if !byName || named["branch"] {
+		r.check(result.Set("branch", branch))
 	}
-	on := r.Function("on", func(call goja.FunctionCall) goja.Value {
-		return r.call(r.pickHandler(a, branch, site, call.Argument(0)), result)
-	})
-	r.check(result.DefineDataProperty("on", on, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE))
+	for _, output := range outputs {
+		switch {
+		case byName && !named[output.Name]:
+		case byName && !r.script.reads.whole[output.Name] && output.Value.Kind() == Object:
+			r.check(result.Set(output.Name, r.buildNamedMembers(output.Value)))
+		default:
+			r.check(result.Set(output.Name, r.decode(output.Value)))
+		}
+	}
+	if !byName || named["on"] {
+		on := r.Function("on", func(call goja.FunctionCall) goja.Value {
+			return r.call(r.pickHandler(a, branch, site, call.Argument(0)), result)
+		})
+		r.check(result.DefineDataProperty("on", on, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE))
+	}
 	r.check(result.SetPrototype(r.objectPrototype))
 	return result
 }

@@ -61,7 +61,7 @@ func WithTraceParent(ctx context.Context, next func() string) context.Context {
 func (x *exchange) authorize() (http.Header, bool) {
 	e := x.endpoint
 	header := x.request.Header
-	if next, ok := x.ctx.Value(traceParentKey{}).(func() string); ok && header["Traceparent"] == nil {
+	if next, ok := x.caller.Value(traceParentKey{}).(func() string); ok && header["Traceparent"] == nil {
 		header = header.Clone()
 		header.Set("Traceparent", next())
 	}
@@ -71,7 +71,9 @@ func (x *exchange) authorize() (http.Header, bool) {
 	header = header.Clone()
 	maps.Copy(header, e.credentials)
 	if e.tokens != nil {
-		t, err := e.tokens.get(x.ctx)
+		ctx, cancel := x.untilDeadline()
+		defer cancel()
+		t, err := e.tokens.get(ctx)
 		if err != nil {
 			if engine.IsAbort(err) {
 				x.outcome.Abort = err
@@ -91,7 +93,7 @@ func (x *exchange) attempt(header http.Header, record *trace.Attempt) {
 		if err == nil {
 			err = x.readReply(response)
 		}
-		s.cancel(nil)
+		s.cancel()
 		if err != nil {
 			x.judgeError(err, s)
 			return
@@ -109,16 +111,17 @@ func (x *exchange) attempt(header http.Header, record *trace.Attempt) {
 // sending watches one request go out.
 type sending struct {
 	ctx      context.Context
-	cancel   context.CancelCauseFunc
+	cancel   context.CancelFunc
 	sent     atomic.Bool // some of it may have reached the server
 	answered atomic.Bool
+	lost     atomic.Bool // its connection, and net/http would have sent it again
 }
 
 var errConnectionLost = errors.New("the connection was closed")
 
 func (x *exchange) newSending() *sending {
 	s := &sending{}
-	s.ctx, s.cancel = context.WithCancelCause(x.ctx)
+	s.ctx, s.cancel = x.untilDeadline()
 	s.ctx = httptrace.WithClientTrace(withDialDeadline(s.ctx, x.deadline), &httptrace.ClientTrace{
 		GotConn:              s.gotConn,
 		WroteHeaders:         func() { s.sent.Store(true) },
@@ -134,7 +137,8 @@ func (s *sending) gotConn(info httptrace.GotConnInfo) {
 	if !s.sent.Load() {
 		return
 	}
-	s.cancel(errConnectionLost)
+	s.lost.Store(true)
+	s.cancel()
 	// HTTP/2 looks at the context before it writes; HTTP/1 does not.
 	if secure, ok := info.Conn.(*tls.Conn); !ok || secure.ConnectionState().NegotiatedProtocol != "h2" {
 		_ = info.Conn.Close()
@@ -177,7 +181,7 @@ func (x *exchange) readReply(response *http.Response) (err error) {
 	_, reason, _ := strings.Cut(response.Status, " ")
 	x.outcome.Reply = Reply{Status: response.StatusCode, StatusText: cmp.Or(strings.TrimSpace(reason), http.StatusText(response.StatusCode)), Header: response.Header}
 	x.outcome.Body, x.last.unreadable, err = readBody(response, x.policy.MaxResponseBytes)
-	if err != nil && response.StatusCode/100 != 2 && x.ctx.Err() == nil {
+	if err != nil && response.StatusCode/100 != 2 && !x.isOver() {
 		return nil // the status says all that matters
 	}
 	return err
@@ -238,7 +242,7 @@ func (x *exchange) judgeError(err error, s *sending) {
 		x.fail(engine.CodeInternal, "%v", err)
 		return
 	}
-	if errors.Is(context.Cause(s.ctx), errConnectionLost) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+	if s.lost.Load() || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errConnectionLost
 	}
 	failed, isSocket := errors.AsType[*net.OpError](err)
@@ -246,7 +250,7 @@ func (x *exchange) judgeError(err error, s *sending) {
 	isConnection := isSocket && !isAlert || errors.Is(err, errConnectionLost)
 	x.counts = true
 	switch {
-	case x.ctx.Err() != nil:
+	case x.isOver():
 		x.fail(CodeTimeout, "%s did not answer in %v", host, x.request.Timeout)
 	case !sent && isConnection:
 		x.last.retry = always

@@ -22,8 +22,6 @@ type exchange struct {
 	origin   string
 
 	caller   context.Context
-	ctx      context.Context // caller's, with the deadline
-	cancel   context.CancelFunc
 	started  time.Time
 	deadline time.Time
 
@@ -44,18 +42,23 @@ func (c *Client) newExchange(ctx context.Context, request *Request, policy Polic
 		x.policy.Guard = NoGuard // queues and breakers are about other contacts, and a test has none
 	}
 	x.deadline = x.started.Add(request.Timeout)
-	x.ctx, x.cancel = engine.WithDeadline(ctx, x.deadline)
 	return x
 }
 
-func (x *exchange) elapsed() time.Duration { return engine.Now(x.ctx).Sub(x.started) }
+func (x *exchange) elapsed() time.Duration { return engine.Now(x.caller).Sub(x.started) }
+
+// untilDeadline returns the context for one wait. Most requests have only one, on the wire.
+func (x *exchange) untilDeadline() (context.Context, context.CancelFunc) {
+	return engine.WithDeadline(x.caller, x.deadline)
+}
+
+func (x *exchange) isOver() bool { return x.caller.Err() != nil || x.elapsed() >= x.request.Timeout }
 
 func (x *exchange) end() {
 	for _, p := range x.places {
 		p.release()
 	}
 	x.leaveGate()
-	x.cancel()
 }
 
 // fail sets the outcome's failure and returns false, for the stages that stop there.
@@ -132,14 +135,14 @@ func (x *exchange) takePlaces() bool {
 	if x.policy.Guard != UnitGuard {
 		return true
 	}
-	return x.takePlace(x.client.queue, x.origin, patience) && x.unitIsFlowing()
+	return x.takePlace(x.client.queue, x.origin, min(patience, x.request.Timeout-x.elapsed())) && x.unitIsFlowing()
 }
 
 func (x *exchange) takePlace(q *queue, host string, patience time.Duration) bool {
 	if q == nil {
 		return true
 	}
-	p, err := q.take(x.ctx, host, patience, x.policy.Guard == UnitGuard)
+	p, err := q.take(x.caller, host, patience, x.policy.Guard == UnitGuard)
 	switch {
 	case errors.Is(err, errQueueFull):
 		return x.fail(CodeQueueFull, "the queue for %s is full (restApi.maxQueued); nothing was sent", x.request.URL.Host)

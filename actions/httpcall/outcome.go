@@ -87,7 +87,9 @@ func (o *Outcome) Result(branch string) (engine.Result, error) {
 
 func headersJSON(header http.Header) engine.JSON {
 	var object jsontext.Object
-	for _, name := range slices.Sorted(maps.Keys(header)) {
+	names := slices.AppendSeq(make([]string, 0, 16), maps.Keys(header))
+	slices.Sort(names)
+	for _, name := range names {
 		if name != "Set-Cookie" {
 			object.AddString(strings.ToLower(name), strings.Join(header[name], ", "))
 			continue

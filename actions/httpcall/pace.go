@@ -63,21 +63,23 @@ func (p *pace) awaitSpareTurn(ctx context.Context) error {
 
 // awaitTurn returns false at once if the turn would come after the deadline.
 func (x *exchange) awaitTurn() bool {
-	return x.pace == nil || x.passGate() && x.pace.schedule.Wait(x.ctx) == nil
+	return x.pace == nil || x.await(x.pace.schedule)
 }
 
 // keepDistance is the last step before the wire, so that requests which a queue
 // or a token has held up do not leave in a bunch.
 func (x *exchange) keepDistance() bool {
 	defer x.leaveGate()
-	return x.pace == nil || x.passGate() && x.pace.spacing.Wait(x.ctx) == nil
+	return x.pace == nil || x.await(x.pace.spacing)
 }
 
-func (x *exchange) passGate() bool {
+func (x *exchange) await(limiter *rate.Limiter) bool {
+	ctx, cancel := x.untilDeadline()
+	defer cancel()
 	if x.pass.queue == nil {
-		x.pass, _ = x.pace.gate.take(x.ctx, "", x.patience(), false)
+		x.pass, _ = x.pace.gate.take(ctx, "", x.patience(), false)
 	}
-	return x.pass.queue != nil
+	return x.pass.queue != nil && limiter.Wait(ctx) == nil
 }
 
 func (x *exchange) leaveGate() {

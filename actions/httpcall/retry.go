@@ -50,7 +50,7 @@ func (x *exchange) attemptAll() {
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}
 	envelope := &http.Request{Method: x.request.Method, URL: x.request.URL, Header: http.Header{}}
-	if response, _ := retrier.Do(&retryablehttp.Request{Request: envelope.WithContext(x.ctx)}); response != nil {
+	if response, _ := retrier.Do(&retryablehttp.Request{Request: envelope.WithContext(x.caller)}); response != nil {
 		_ = response.Body.Close()
 	}
 	if x.outcome.Code != "" && x.caller.Err() != nil {
@@ -71,14 +71,14 @@ func (x *exchange) checkRetry(context.Context, *http.Response, error) (bool, err
 	if !allowed || len(x.outcome.Attempts) > x.policy.Retries || x.unitPause() > 0 {
 		return false, nil
 	}
-	x.wait = max(x.backoff(), retryAfter(x.outcome.Header.Get("Retry-After"), engine.Now(x.ctx)))
+	x.wait = max(x.backoff(), retryAfter(x.outcome.Header.Get("Retry-After"), engine.Now(x.caller)))
 	return x.wait < x.request.Timeout-x.elapsed(), nil
 }
 
 // realWait is the wait that is left to retryablehttp: none, on a virtual clock.
 func (x *exchange) realWait() time.Duration {
-	if engine.IsVirtual(x.ctx) {
-		_ = engine.Sleep(x.ctx, x.wait) // checkRetry has seen that it fits
+	if engine.IsVirtual(x.caller) {
+		_ = engine.Sleep(x.caller, x.wait) // checkRetry has seen that it fits
 		return 0
 	}
 	return x.wait
@@ -88,7 +88,7 @@ var errNoRetry = errors.New("the retry was called off")
 
 // prepareRetry runs after the wait. Calling the retry off keeps the last failure.
 func (x *exchange) prepareRetry(*http.Request) error {
-	if !x.awaitTurn() || x.unitPause() > 0 {
+	if x.isOver() || !x.awaitTurn() || x.unitPause() > 0 {
 		return errNoRetry
 	}
 	return nil
@@ -97,7 +97,7 @@ func (x *exchange) prepareRetry(*http.Request) error {
 // backoff is 100 to 200 ms after the first attempt, and 200 to 400 ms after later ones.
 func (x *exchange) backoff() time.Duration {
 	least := 100 * time.Millisecond * time.Duration(min(len(x.outcome.Attempts), 2))
-	if engine.IsVirtual(x.ctx) {
+	if engine.IsVirtual(x.caller) {
 		return least // a test must go the same way each time
 	}
 	return least + rand.N(least)

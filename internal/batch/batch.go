@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"time"
 
 	"example.com/callscript/engine"
 	"example.com/callscript/internal/rows"
@@ -14,6 +15,9 @@ import (
 
 // lead is how many finished rows may wait behind a slow one before no more start.
 const lead = 1000
+
+// reportEvery lets quick rows gather, since waking to report each would cost more than its line.
+const reportEvery = 2 * time.Millisecond
 
 // Batch is one pass over a file.
 type Batch struct {
@@ -47,11 +51,11 @@ type job struct {
 func (b *Batch) Do(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	ordered := make(chan *job, b.Parallel+lead)
-	var readErr error
+	p := &pass{Batch: b, ordered: make(chan *job, b.Parallel+lead), workers: 1}
+	p.working.Go(func() { p.work(ctx) })
 	go func() {
-		defer close(ordered)
-		readErr = b.start(ctx, ordered)
+		p.working.Wait()
+		close(p.ordered)
 	}()
 
 	var reportErr error
@@ -63,66 +67,76 @@ func (b *Batch) Do(ctx context.Context) error {
 		}
 	}
 	for {
-		if len(ordered) == 0 {
+		if len(p.ordered) == 0 {
 			report(b.Idle)
 		}
-		j, more := <-ordered
+		j, more := <-p.ordered
 		if !more {
 			report(b.Idle)
-			return errors.Join(reportErr, readErr)
+			return errors.Join(reportErr, p.readErr)
 		}
 		select {
 		case <-j.done:
 		default:
 			report(b.Idle)
+			time.Sleep(reportEvery)
 			<-j.done
 		}
 		report(func() error { return b.Report(j.Result) })
 	}
 }
 
-// start hands rows to workers, which it makes as they are needed and keeps, so
-// that their stacks need not grow again for each row.
-func (b *Batch) start(ctx context.Context, ordered chan<- *job) error {
-	work, slots := make(chan *job), make(chan struct{}, b.Parallel)
-	var workers sync.WaitGroup
-	defer workers.Wait()
-	defer close(work)
-	for number, started := 1, 0; ; number++ {
-		row, err := b.Rows.Next()
-		if errors.Is(err, io.EOF) || ctx.Err() != nil {
-			return nil
+// pass is the state that the workers share.
+type pass struct {
+	*Batch
+	ordered chan *job
+	working sync.WaitGroup
+
+	mu            sync.Mutex // held while a row is taken
+	rows, workers int
+	ended         bool
+	readErr       error
+}
+
+// work runs row after row, so that its stack need not grow again for each.
+func (p *pass) work(ctx context.Context) {
+	// Under a context of its own, a worker's deadlines share no lock with the others'.
+	own, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for j := p.take(ctx); j != nil; j = p.take(ctx) {
+		if j.Err == nil {
+			j.Outcome, j.Err = p.Run(own, j.fields)
 		}
-		if err != nil {
-			return err
-		}
-		if b.Skip(number) {
-			continue
-		}
-		j := &job{Result: Result{Row: number, Err: row.Err}, fields: row.Value, done: make(chan struct{})}
-		if row.Err != nil {
-			close(j.done)
-			ordered <- j
-			continue
-		}
-		slots <- struct{}{}
-		if b.Ready(ctx); ctx.Err() != nil {
-			return nil
-		}
-		if len(slots) > started {
-			started++
-			workers.Go(func() {
-				// Under a context of its own, a worker's deadlines share no lock with the others'.
-				ctx, cancel := context.WithCancel(ctx)
-				defer cancel()
-				for j := range work {
-					j.Outcome, j.Err = b.Run(ctx, j.fields)
-					close(j.done)
-					<-slots
-				}
-			})
-		}
-		work <- j
-		ordered <- j
+		close(j.done)
 	}
+}
+
+// take returns the next row, or nil, and starts a worker for the one after if there may be more.
+func (p *pass) take(ctx context.Context) *job {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for !p.ended {
+		row, err := p.Rows.Next()
+		if p.ended = err != nil || ctx.Err() != nil; p.ended {
+			if !errors.Is(err, io.EOF) && ctx.Err() == nil {
+				p.readErr = err
+			}
+			break
+		}
+		if p.rows++; p.Skip(p.rows) {
+			continue
+		}
+		if p.Ready(ctx); ctx.Err() != nil {
+			p.ended = true
+			break
+		}
+		if p.workers < p.Parallel {
+			p.workers++
+			p.working.Go(func() { p.work(ctx) })
+		}
+		j := &job{Result: Result{Row: p.rows, Err: row.Err}, fields: row.Value, done: make(chan struct{})}
+		p.ordered <- j
+		return j
+	}
+	return nil
 }
