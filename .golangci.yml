@@ -68,6 +68,28 @@ linters:
             - { pkg: github.com/riverqueue, desc: deliveries take a queue interface }
             - { pkg: example.com/callscript/internal/queue, desc: deliveries take a queue interface }
             - { pkg: database/sql, desc: the library links no database }
+            - { pkg: example.com/callscript/internal/database, desc: the library links no database }
+            - { pkg: example.com/callscript/internal/runstore, desc: the library links no database }
+        unit:
+          files: ["**/internal/project/**", "**/internal/config/**", "**/internal/queue/**", "**/internal/runstore/**", "**/internal/database/**", "!$test"]
+          deny:
+            - { pkg: example.com/callscript/internal/host, desc: a business unit runs without a service }
+            - { pkg: example.com/callscript/internal/telemetry, desc: a business unit runs without a service }
+            - { pkg: example.com/callscript/internal/cluster, desc: a business unit runs without a service }
+        service:
+          files: ["**/internal/host/**", "**/internal/telemetry/**", "**/internal/cluster/**", "**/internal/project/**", "**/internal/config/**", "**/internal/queue/**", "**/internal/runstore/**", "**/internal/database/**", "!$test"]
+          deny:
+            - { pkg: example.com/callscript/internal/server, desc: the ways in lie above }
+            - { pkg: example.com/callscript/internal/console, desc: the ways in lie above }
+            - { pkg: example.com/callscript/internal/lines, desc: the ways in lie above }
+            - { pkg: example.com/callscript/internal/batch, desc: the ways in lie above }
+            - { pkg: example.com/callscript/internal/rows, desc: the ways in lie above }
+            - { pkg: example.com/callscript/internal/scripttest, desc: the ways in lie above }
+            - { pkg: example.com/callscript/internal/replay, desc: the ways in lie above }
+        internal:
+          files: ["**/internal/**", "!$test"]
+          deny:
+            - { pkg: example.com/callscript/cmd, desc: the commands lie above }
 
 formatters:
   enable: [gofmt]

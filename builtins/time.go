@@ -13,6 +13,7 @@ import (
 	"github.com/dop251/goja"
 
 	"example.com/callscript/engine"
+	"example.com/callscript/internal/isotime"
 )
 
 var zones sync.Map // by name; there are only so many
@@ -35,8 +36,6 @@ func (a arguments) zone(i int) *time.Location {
 	return zone
 }
 
-var isoLayouts = []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly}
-
 // moment takes a Date, Unix milliseconds, or ISO 8601 text, which without an offset is a time in zone.
 func (a arguments) moment(value goja.Value, zone *time.Location) time.Time {
 	if object, ok := value.(*goja.Object); ok && object.ClassName() == "Date" || goja.IsNumber(value) {
@@ -44,34 +43,11 @@ func (a arguments) moment(value goja.Value, zone *time.Location) time.Time {
 			return time.UnixMilli(int64(milliseconds)).In(zone)
 		}
 	}
-	for _, layout := range isoLayouts {
-		if parsed, err := time.Parse(layout, strings.Replace(value.String(), " ", "T", 1)); err == nil && strings.Contains(layout, "Z") {
-			return parsed.In(zone)
-		} else if err == nil {
-			return onWallClock(parsed, zone)
-		}
+	if parsed, ok := isotime.Parse(value.String(), zone); ok {
+		return parsed
 	}
 	a.throw("the date must be a valid Date, Unix milliseconds, or ISO 8601 text such as 2026-03-02T09:30")
 	return time.Time{}
-}
-
-// onWallClock returns when zone's clocks show what wall shows in UTC. A time that
-// occurs twice is the first, and one that is skipped moves on by the gap.
-func onWallClock(wall time.Time, zone *time.Location) time.Time {
-	at := func(days int) time.Time {
-		_, offset := wall.AddDate(0, 0, days).In(zone).Zone()
-		return wall.Add(-time.Duration(offset) * time.Second).In(zone)
-	}
-	before, after := at(-1), at(1)
-	if wallOf(before).Equal(wall) || !wallOf(after).Equal(wall) {
-		return before
-	}
-	return after
-}
-
-func wallOf(t time.Time) time.Time {
-	_, offset := t.Zone()
-	return t.UTC().Add(time.Duration(offset) * time.Second)
 }
 
 func (a arguments) newDate(milliseconds ...goja.Value) goja.Value {
@@ -108,12 +84,12 @@ func addTime(args arguments) goja.Value {
 	amounts := args.options(1, "years", "months", "weeks", "days", "hours", "minutes", "seconds")
 	of := func(unit string) int { return args.whole(amounts, unit, -1e9, 1e9, 0) }
 	if months, days := 12*of("years")+of("months"), 7*of("weeks")+of("days"); months != 0 || days != 0 {
-		wall := wallOf(t)
+		wall := isotime.WallOf(t)
 		moved := wall.AddDate(0, months, 0)
 		if moved.Day() != wall.Day() {
 			moved = moved.AddDate(0, 0, -moved.Day()) // 31 January and a month is the end of February
 		}
-		t = onWallClock(moved.AddDate(0, 0, days), zone)
+		t = isotime.OnWallClock(moved.AddDate(0, 0, days), zone)
 	}
 	return args.date(time.UnixMilli(t.UnixMilli() + 1000*(3600*int64(of("hours"))+60*int64(of("minutes"))+int64(of("seconds")))))
 }

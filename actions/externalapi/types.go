@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/callscript/internal/isotime"
 	"example.com/callscript/internal/jsontext"
 )
 
@@ -76,18 +77,11 @@ func toBoolean(text string) string {
 	return ""
 }
 
-var dateLayouts = []string{
-	time.DateOnly, time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07",
-	"2006-01-02T15:04", "2006-01-02T15:04Z07:00", "20060102T150405Z0700",
-}
-
 // toDate checks that text is an ISO 8601 date, with or without a time, and
 // keeps it as written: moving it to a zone could change its day.
 func toDate(text string) string {
-	for _, layout := range dateLayouts {
-		if _, err := time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil {
-			return jsontext.Quote(text)
-		}
+	if _, ok := isotime.Parse(text, time.UTC); ok {
+		return jsontext.Quote(text)
 	}
 	return ""
 }

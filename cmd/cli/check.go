@@ -105,8 +105,8 @@ func (a *app) check(files []string) (findings []engine.Finding) {
 			add(project.FindingsOf(err))
 			continue
 		}
-		_, more := p.Check(file)
-		add(more)
+		_, report := p.Compile(file)
+		add(report.Findings)
 	}
 	return findings
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/callscript/engine"
 	"example.com/callscript/internal/printable"
 	"example.com/callscript/internal/project"
 )
@@ -55,15 +56,22 @@ func (a *app) withProject(use func(*project.Project) error) error {
 }
 
 func (a *app) listEndpoints(p *project.Project) error {
-	endpoints, err := p.Endpoints()
+	if len(p.Config.Endpoints) == 0 {
+		a.notef("There are no endpoints. Add some under endpoints: in callscript.yaml.")
+		return nil
+	}
+	files, err := project.ScriptFiles(p.Config.Dir)
 	if err != nil {
 		return err
 	}
-	if len(endpoints) == 0 {
-		a.notef("There are no endpoints. Add some under endpoints: in callscript.yaml.")
+	var scripts []*engine.Script
+	for _, file := range files {
+		if script, err := p.Engine.CompileFile(file, p.Config.Dir); err == nil {
+			scripts = append(scripts, script)
+		}
 	}
 	table := newTable(a.stdout)
-	for _, e := range endpoints {
+	for _, e := range p.Endpoints(scripts) {
 		table.row(e.Name)
 		field := func(label string, values ...string) {
 			if value := strings.Join(values, ", "); value != "" {

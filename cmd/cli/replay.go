@@ -59,7 +59,9 @@ func (a *app) replay(ctx context.Context, path string, f *replayFlags) error {
 	original, err := compileRecorded(p, t, recordedFile)
 	script := original
 	if f.script != "" {
-		script, err = p.Compile(f.script)
+		var report *engine.Report
+		script, report = p.Compile(f.script)
+		err = report.Err()
 	}
 	if err != nil {
 		return err

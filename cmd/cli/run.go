@@ -133,10 +133,11 @@ func (a *app) run(ctx context.Context, file string, f *runFlags) error {
 	if err := s.checkFailOn(); err != nil {
 		return err
 	}
-	if s.script, err = s.project.Compile(file); err != nil {
+	script, report := s.project.Compile(file)
+	if err := report.Err(); err != nil {
 		return err
 	}
-	s.isCall = calls.UsesLine(s.script)
+	s.script, s.isCall = script, calls.UsesLine(script)
 	if s.contact, err = a.readContact(f); err != nil {
 		return err
 	}

@@ -97,8 +97,9 @@ func (a *app) loadSuites(paths []string, coverage *scripttest.Coverage) (suites 
 		if s.project, problem = projects.at(filepath.Dir(file)); problem != nil {
 			return nil, problem
 		}
-		if s.script, problem = s.project.Compile(name + ".js"); problem == nil {
-			coverage.AddSites(s.script.Check().Sites)
+		script, report := s.project.Compile(name + ".js")
+		if s.script, problem = script, report.Err(); problem == nil {
+			coverage.AddSites(report.Sites)
 			if s.cases, problem = scripttest.Load(s.File, s.project.Config.TimeZone); errors.Is(problem, os.ErrNotExist) {
 				continue
 			}

@@ -5,15 +5,12 @@ package console
 import (
 	"bytes"
 	"embed"
-	"errors"
 	"html/template"
 	"net/http"
 	"strings"
 
 	"example.com/callscript/internal/access"
 	"example.com/callscript/internal/host"
-	"example.com/callscript/internal/queue"
-	"example.com/callscript/internal/runstore"
 )
 
 //go:embed pages
@@ -42,7 +39,9 @@ func Handler(h *host.Host) http.Handler {
 		"GET /scripts": c.scripts, "GET /scripts/{name...}": c.script, "POST /scripts/{name...}": c.start,
 		"GET /endpoints": c.endpoints, "POST /endpoints": c.endpoints,
 		"GET /deliveries": c.deliveries, "GET /deliveries/{id}": c.delivery, "POST /deliveries/{id}": c.changeDelivery,
-		"/": func(*visit) error { return errNoPage },
+		"/": func(v *visit) error {
+			return show(v, http.StatusNotFound, "message", http.StatusText(http.StatusNotFound), "there is no such page")
+		},
 	} {
 		mux.HandleFunc(pattern, c.guard(page))
 	}
@@ -99,8 +98,6 @@ func (c *console) newVisit(w http.ResponseWriter, r *http.Request) *visit {
 	return v
 }
 
-var errNoPage = errors.New("there is no such page")
-
 func (c *console) guard(page func(*visit) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		v, needs := c.newVisit(w, r), access.View
@@ -117,14 +114,8 @@ func (c *console) guard(page func(*visit) error) http.HandlerFunc {
 		default:
 			err = page(v)
 		}
-		status := http.StatusServiceUnavailable
-		switch {
-		case errors.Is(err, errNoPage), errors.Is(err, runstore.ErrNotFound), errors.Is(err, queue.ErrNotFound), errors.Is(err, host.ErrNoScript):
-			status = http.StatusNotFound
-		case errors.Is(err, queue.ErrWrongState):
-			status = http.StatusConflict
-		}
 		if err != nil {
+			status := host.StatusOf(err)
 			_ = show(v, status, "message", http.StatusText(status), err.Error())
 		}
 	}

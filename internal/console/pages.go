@@ -147,9 +147,7 @@ func (c *console) endpoints(v *visit) (err error) {
 			data.Problem = err.Error()
 		}
 	}
-	if data.All, err = v.Version.Endpoints(); err != nil {
-		return err
-	}
+	data.All = v.Version.Endpoints()
 	return show(v, http.StatusOK, "endpoints", "Endpoints", data)
 }
 

@@ -68,8 +68,8 @@ func callOnTerminal(s *served, name string, c *caller) {
 	p, err := project.Open(settings, project.Options{})
 	Must(s.t, err)
 	defer p.Close()
-	script, err := p.Compile(s.dir + "/" + name + ".js")
-	Must(s.t, err)
+	script, report := p.Compile(s.dir + "/" + name + ".js")
+	Must(s.t, report.Err())
 	line := &terminal.Line{Keys: c.keys, Hear: func(text string) {
 		if text == "(hold music)" {
 			c.held = true

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,6 +39,18 @@ type Script struct {
 	Findings []engine.Finding // of the file on disk
 	Sites    []engine.Site
 	Sources  map[string]string // masked
+	shown    *engine.Script    // whose Sources those are, or nil
+}
+
+// Endpoints describes the endpoints, with the scripts that use each.
+func (v *Version) Endpoints() []project.EndpointInfo {
+	var scripts []*engine.Script
+	for _, name := range slices.Sorted(maps.Keys(v.Scripts)) {
+		if script := v.Scripts[name].shown; script != nil {
+			scripts = append(scripts, script)
+		}
+	}
+	return v.Project.Endpoints(scripts)
 }
 
 // watchFiles polls, which unlike notifications works on every file system and
@@ -138,11 +151,7 @@ func (h *Host) load(p *project.Project, before *Version) *Version {
 func (h *Host) loadScript(p *project.Project, name, file string, before *Script) *Script {
 	s, path, disk := &Script{Name: name}, name+".js", engine.ProjectDir(p.Config.Dir)
 	compile := func(text string, files fs.FS) (*engine.Script, *engine.Report) {
-		script, err := p.Engine.Compile(engine.Source{Name: path, Path: path, Text: text, Project: files})
-		if err != nil {
-			return nil, &engine.Report{Findings: project.FindingsOf(err)}
-		}
-		return script, script.Check()
+		return project.Checked(p.Engine.Compile(engine.Source{Name: path, Path: path, Text: text, Project: files}))
 	}
 	text, err := textfile.ReadFile(file, engine.MaxInputBytes)
 	script, report := compile(text, disk)
@@ -166,7 +175,7 @@ func (h *Host) loadScript(p *project.Project, name, file string, before *Script)
 	}
 	s.Sources = map[string]string{path: text}
 	if script != nil && (s.Off == "" || text != "") {
-		s.Sources = script.Sources()
+		s.Sources, s.shown = script.Sources(), script
 	}
 	masker := p.Engine.NewMasker()
 	for file, source := range s.Sources {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -28,22 +27,9 @@ type EndpointInfo struct {
 	Problem   string            `json:"problem,omitempty"`
 }
 
-// Endpoints describes the endpoints, by name.
-func (p *Project) Endpoints() ([]EndpointInfo, error) {
-	if len(p.Config.Endpoints) == 0 {
-		return nil, nil
-	}
-	files, err := ScriptFiles(p.Config.Dir)
-	if err != nil {
-		return nil, err
-	}
-	var scripts []*engine.Script
-	for _, file := range files {
-		if script, err := p.Engine.CompileFile(file, p.Config.Dir); err == nil {
-			scripts = append(scripts, script)
-		}
-	}
-	var all []EndpointInfo
+// Endpoints describes the endpoints by name, with those of scripts that use each.
+func (p *Project) Endpoints(scripts []*engine.Script) []EndpointInfo {
+	all := []EndpointInfo{}
 	for _, name := range slices.Sorted(maps.Keys(p.Config.Endpoints)) {
 		info := describe(name, p.Config.Endpoints[name], p.Engine.NewMasker())
 		for _, saved := range slices.Sorted(maps.Keys(p.Config.Templates)) {
@@ -56,13 +42,12 @@ func (p *Project) Endpoints() ([]EndpointInfo, error) {
 		for _, script := range scripts {
 			usesTemplate := func(saved string) bool { return script.Gives("template", saved) }
 			if script.Gives("endpoint", name) || slices.ContainsFunc(info.Templates, usesTemplate) {
-				file, _ := filepath.Rel(p.Config.Dir, script.Name())
-				info.Scripts = append(info.Scripts, filepath.ToSlash(file))
+				info.Scripts = append(info.Scripts, script.Path())
 			}
 		}
 		all = append(all, info)
 	}
-	return all, nil
+	return all
 }
 
 func describe(name string, setting engine.Setting[httpcall.Endpoint], masker *trace.Masker) EndpointInfo {

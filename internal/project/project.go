@@ -139,15 +139,6 @@ func Courier(current func() *Project, log *slog.Logger) *queue.Courier {
 	}
 }
 
-// Compile compiles a script file of the project, and refuses one that has errors.
-func (p *Project) Compile(file string) (*engine.Script, error) {
-	script, err := p.Engine.CompileFile(file, p.Config.Dir)
-	if err != nil {
-		return nil, err
-	}
-	return script, script.Check().Err()
-}
-
 // Close releases the project's connections and its queue.
 func (p *Project) Close() error {
 	p.Client.Close()

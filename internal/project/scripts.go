@@ -33,13 +33,18 @@ func FilesEndingIn(dir, suffix string) ([]string, error) {
 	return files, err
 }
 
-// Check compiles and checks a script file. The script is nil if it cannot be compiled.
-func (p *Project) Check(file string) (*engine.Script, []engine.Finding) {
-	script, err := p.Engine.CompileFile(file, p.Config.Dir)
+// Compile compiles and checks a script file. The script is nil if it cannot be
+// compiled, and must not be run unless the report's Err is nil.
+func (p *Project) Compile(file string) (*engine.Script, *engine.Report) {
+	return Checked(p.Engine.CompileFile(file, p.Config.Dir))
+}
+
+// Checked checks what came of compiling.
+func Checked(script *engine.Script, err error) (*engine.Script, *engine.Report) {
 	if err != nil {
-		return nil, FindingsOf(err)
+		return nil, &engine.Report{Findings: FindingsOf(err)}
 	}
-	return script, script.Check().Findings
+	return script, script.Check()
 }
 
 // FindingsOf turns an error of loading or compiling, or several joined, into findings.

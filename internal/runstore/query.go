@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"example.com/callscript/internal/isotime"
 )
 
 // ParseFilter reads a filter from a query. A time with no offset is one in zone.
@@ -52,8 +54,9 @@ func ParseFilter(query url.Values, zone *time.Location) (f Filter, err error) {
 }
 
 func parseTime(text string, zone *time.Location) (time.Time, error) {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if moment, err := time.ParseInLocation(layout, strings.Replace(text, " ", "+", 1), zone); err == nil {
+	// In a query, an offset's + that was not encoded arrives as a space.
+	for _, meant := range []string{text, strings.Replace(text, " ", "+", 1)} {
+		if moment, ok := isotime.Parse(meant, zone); ok {
 			return moment, nil
 		}
 	}

@@ -5,10 +5,10 @@ package scripttest
 import (
 	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 
 	"example.com/callscript/engine"
+	"example.com/callscript/internal/isotime"
 	"example.com/callscript/internal/lines/terminal"
 	"example.com/callscript/internal/mock"
 	"example.com/callscript/internal/yamlfile"
@@ -115,13 +115,11 @@ func readObject(n *yamlfile.Node) engine.JSON {
 }
 
 func readTime(n *yamlfile.Node, zone *time.Location) time.Time {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if moment, err := time.ParseInLocation(layout, strings.Replace(n.Text(), " ", "T", 1), zone); err == nil {
-			return moment
-		}
+	moment, ok := isotime.Parse(n.Text(), zone)
+	if !ok {
+		n.Fault("it must be a date and time, such as 2026-03-02 09:30")
 	}
-	n.Fault("it must be a date and time, such as 2026-03-02 09:30")
-	return time.Time{}
+	return moment
 }
 
 func (c *Case) readForced(n *yamlfile.Node) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	_ "embed"
 	"encoding/json"
-	"errors"
 	"io"
 	"maps"
 	"net/http"
@@ -12,6 +11,7 @@ import (
 	"strconv"
 
 	"example.com/callscript/internal/access"
+	"example.com/callscript/internal/host"
 	"example.com/callscript/internal/project"
 	"example.com/callscript/internal/queue"
 	"example.com/callscript/internal/runstore"
@@ -41,8 +41,7 @@ var routes = []route{
 	}},
 	{"GET", "/v1/scripts", access.View, server.listScripts},
 	{"GET", "/v1/endpoints", access.View, func(s server, w http.ResponseWriter, _ *http.Request) {
-		endpoints, err := s.Version().Endpoints()
-		writeJSON(w, map[string][]project.EndpointInfo{"endpoints": append([]project.EndpointInfo{}, endpoints...)}, err)
+		writeJSON(w, map[string][]project.EndpointInfo{"endpoints": s.Version().Endpoints()}, nil)
 	}},
 	{"GET", "/v1/deliveries", access.View, server.listDeliveries},
 	{"GET", "/v1/deliveries/{id}", access.View, func(s server, w http.ResponseWriter, r *http.Request) { s.showDelivery(w, r, nil) }},
@@ -66,13 +65,11 @@ var routes = []route{
 }
 
 func writeJSON[T any](w http.ResponseWriter, value T, err error) {
-	switch {
-	case errors.Is(err, runstore.ErrNotFound), errors.Is(err, queue.ErrNotFound):
-		problem(w, http.StatusNotFound, err.Error())
-	case errors.Is(err, queue.ErrWrongState):
-		problem(w, http.StatusConflict, err.Error())
+	switch status := host.StatusOf(err); {
+	case status == http.StatusServiceUnavailable:
+		problem(w, status, "the store cannot be read: "+err.Error())
 	case err != nil:
-		problem(w, http.StatusServiceUnavailable, "the store cannot be read: "+err.Error())
+		problem(w, status, err.Error())
 	default:
 		w.Header()["Content-Type"] = jsonType
 		w.Header().Set("Cache-Control", "no-store")

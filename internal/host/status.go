@@ -1,0 +1,23 @@
+package host
+
+import (
+	"errors"
+	"net/http"
+
+	"example.com/callscript/internal/queue"
+	"example.com/callscript/internal/runstore"
+)
+
+// StatusOf is the HTTP status for what came of looking up or changing a script,
+// run or delivery. An error of no known kind is a store's that cannot be reached.
+func StatusOf(err error) int {
+	switch {
+	case err == nil:
+		return http.StatusOK
+	case errors.Is(err, ErrNoScript), errors.Is(err, runstore.ErrNotFound), errors.Is(err, queue.ErrNotFound):
+		return http.StatusNotFound
+	case errors.Is(err, queue.ErrWrongState):
+		return http.StatusConflict
+	}
+	return http.StatusServiceUnavailable
+}
