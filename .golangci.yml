@@ -44,32 +44,53 @@ linters:
     # Imports run one way.
     depguard:
       rules:
+        # The library, and the internal packages under it, link only what is listed here.
+        library:
+          files: ["**/trace/*.go", "**/engine/*.go", "**/builtins/*.go", "**/actions/**", "**/internal/{isotime,jsast,jsontext,printable,suggest,template,textfile,uuid}/*.go", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - example.com/callscript/actions
+            - example.com/callscript/builtins
+            - example.com/callscript/engine
+            - example.com/callscript/trace
+            - example.com/callscript/internal/isotime
+            - example.com/callscript/internal/jsast
+            - example.com/callscript/internal/jsontext
+            - example.com/callscript/internal/printable
+            - example.com/callscript/internal/suggest
+            - example.com/callscript/internal/template
+            - example.com/callscript/internal/textfile
+            - example.com/callscript/internal/uuid
+            - code.dny.dev/ssrf
+            - github.com/agnivade/levenshtein
+            - github.com/dlclark/regexp2
+            - github.com/dop251/goja
+            - github.com/hashicorp/go-retryablehttp
+            - github.com/nyaruka/phonenumbers
+            - github.com/rivo/uniseg
+            - github.com/sony/gobreaker
+            - github.com/standard-webhooks
+            - github.com/tidwall
+            - golang.org/x
+          deny:
+            - { pkg: database/sql, desc: deliveries take a queue interface }
         trace:
-          files: ["**/trace/*.go", "!$test"]
+          files: ["**/trace/*.go", "**/internal/{isotime,jsontext,printable,suggest,template,textfile,uuid}/*.go", "!$test"]
           deny:
             - { pkg: github.com/dop251/goja, desc: trace knows no goja }
+            - { pkg: example.com/callscript/internal/jsast, desc: trace knows no goja }
             - { pkg: example.com/callscript/engine, desc: engine imports trace }
         engine:
-          files: ["**/engine/*.go", "**/builtins/*.go", "!$test"]
+          files: ["**/trace/*.go", "**/engine/*.go", "**/builtins/*.go", "**/internal/{isotime,jsast,jsontext,printable,suggest,template,textfile,uuid}/*.go", "!$test"]
           deny:
             - { pkg: net/http, desc: engine knows no HTTP }
+            - { pkg: github.com/hashicorp/go-retryablehttp, desc: engine knows no HTTP }
             - { pkg: example.com/callscript/actions, desc: engine knows no particular action }
         actions:
           files: ["**/actions/**", "!$test"]
           deny:
             - { pkg: github.com/dop251/goja, desc: an action never touches goja }
-        library:
-          files: ["**/trace/*.go", "**/engine/*.go", "**/builtins/*.go", "**/actions/**", "!$test"]
-          deny:
-            - { pkg: example.com/callscript/cmd, desc: the library knows no CLI }
-            - { pkg: example.com/callscript/internal/config, desc: the library reads no configuration file }
-            - { pkg: example.com/callscript/internal/project, desc: the library knows no CLI or server }
-            - { pkg: github.com/spf13, desc: the library links no CLI library }
-            - { pkg: github.com/riverqueue, desc: deliveries take a queue interface }
-            - { pkg: example.com/callscript/internal/queue, desc: deliveries take a queue interface }
-            - { pkg: database/sql, desc: the library links no database }
-            - { pkg: example.com/callscript/internal/database, desc: the library links no database }
-            - { pkg: example.com/callscript/internal/runstore, desc: the library links no database }
         unit:
           files: ["**/internal/project/**", "**/internal/config/**", "**/internal/queue/**", "**/internal/runstore/**", "**/internal/database/**", "!$test"]
           deny:

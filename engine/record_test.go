@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math/rand/v2"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -13,12 +12,6 @@ import (
 	. "example.com/callscript/internal/testkit"
 	"example.com/callscript/trace"
 )
-
-func traceJSON(t *testing.T, record *trace.Trace) string {
-	var text strings.Builder
-	Must(t, record.WriteJSON(&text))
-	return text.String()
-}
 
 func TestStepsKeepValuesAsTheyWere(t *testing.T) {
 	outcome, err := compile(t, newEngine(t, engine.Limits{}), `const data = { n: 1 };
@@ -38,8 +31,8 @@ return data;`).Run(t.Context(), engine.Contact{Vars: engine.MustJSON(`{"name":"A
 	Equal(t, []string{outcome.Taken[0].Caption, outcome.Taken[0].Branch}, []string{"For {name}", "Done"})
 
 	var read trace.Trace
-	Must(t, json.Unmarshal([]byte(traceJSON(t, outcome.Trace)), &read))
-	Equal(t, traceJSON(t, &read), traceJSON(t, outcome.Trace))
+	Must(t, json.Unmarshal([]byte(TraceJSON(t, outcome.Trace)), &read))
+	Equal(t, TraceJSON(t, &read), TraceJSON(t, outcome.Trace))
 }
 
 func TestTraceKeepsClockAndRandomNumbers(t *testing.T) {
@@ -94,7 +87,7 @@ func TestTraceIsCapped(t *testing.T) {
 		console.log(last.data.token);
 		for (let i = 0; i < 5000; i++) console.log("line", i);`).Run(t.Context(), engine.Contact{Trace: true})
 	Must(t, err)
-	text := traceJSON(t, outcome.Trace)
+	text := TraceJSON(t, outcome.Trace)
 	if len(text) > 2*limit {
 		t.Errorf("the trace has %d bytes", len(text))
 	}

@@ -41,7 +41,7 @@ function serveCaller() {
   const card = Capture({ caption: "Card", say: "Enter your card number, then press pound.", minDigits: 13, maxDigits: 19 });
   if (card.branch !== "Done") return toAgent("That was not a card number.");
 
-  // A POST is never repeated, and it finishes even if the caller hangs up.
+  // A POST that may have taken effect is never repeated, and it finishes after a hang-up.
   const charge = RestApi({
     caption: "Charge",
     endpoint: "payments",

@@ -29,7 +29,7 @@ func TestTheLibraryRefusesLoopbackUnlessTheOperatorAllowsIt(t *testing.T) {
 	}
 }
 
-func TestOnlyTheConfiguredProxyIsUsed(t *testing.T) {
+func TestTheConfiguredProxyIsUsed(t *testing.T) {
 	proxy, up := NewUpstream(t), NewUpstream(t)
 	u := OpenWith(t, fmt.Sprintf("network: { proxy: %q }", proxy.URL), project.Options{})
 	Equal(t, Verdict(u.Eval(`RestApi({ serviceAddress: "http://crm.example/x" })`)), "Success")

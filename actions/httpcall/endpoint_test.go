@@ -16,12 +16,6 @@ import (
 	. "example.com/callscript/internal/testkit"
 )
 
-func traceOf(t *testing.T, outcome *engine.Outcome) string {
-	var text strings.Builder
-	Must(t, outcome.Trace.WriteJSON(&text))
-	return text.String()
-}
-
 func TestHeaderPrecedenceAndSecrecy(t *testing.T) {
 	up := NewUpstream(t, func(w http.ResponseWriter, r *http.Request) {
 		Reply(200, fmt.Sprintf(`{"echo":[%q,%q]}`, r.Header.Get("X-Thing"), r.Header.Get("Authorization")))(w, r)
@@ -33,7 +27,7 @@ func TestHeaderPrecedenceAndSecrecy(t *testing.T) {
 			outcome := u.Run(action + `({ endpoint: "crm", headers: { "x-b": "script", "x-thing": "script", authorization: "mine" } })`)
 			header := up.Last().Header
 			Equal(t, [][]string{header["X-A"], header["X-B"], header["X-Thing"], header["Authorization"]}, [][]string{{"plain"}, {"script"}, {"thing-value"}, {want}})
-			Lacks(t, traceOf(t, outcome), "thing-value", strings.Fields(want)[1])
+			Lacks(t, TraceJSON(t, outcome.Trace), "thing-value", strings.Fields(want)[1])
 		}
 	}
 }

@@ -70,7 +70,7 @@ func TestOneTokenServesAllAndIsRenewedWhenRevoked(t *testing.T) {
 		outcome := u.Run(`return ` + action + `({ endpoint: "api", method: "POST" }).statusCode`)
 		Equal(t, outcome.Output.String(), "200")
 		Equal(t, len(outcome.Trace.Steps[0].Attempts), 2)
-		Lacks(t, traceOf(t, outcome), "issued-token", "client-secret")
+		Lacks(t, TraceJSON(t, outcome.Trace), "issued-token", "client-secret")
 	}
 }
 

@@ -96,6 +96,7 @@ func TestQueueIsFirstComeFirstServed(t *testing.T) {
 			c.start(1, fmt.Sprint("a.example/second?", i), 90*time.Second)
 		}
 		c.all.Wait()
+		Equal(t, len(c.up.Seen()), 10)
 		for i, seen := range c.up.Seen() {
 			Equal(t, seen.Target, fmt.Sprint("/second?", i))
 		}

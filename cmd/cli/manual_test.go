@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -54,15 +55,24 @@ func TestManual(t *testing.T) {
 }
 
 func checkLinks(t *testing.T, page, text string) {
-	for _, link := range regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]+)?\)`).FindAllStringSubmatch(text, -1) {
-		if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
-			t.Error(err)
+	for _, link := range regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`).FindAllStringSubmatch(text, -1) {
+		target := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page)))
+		if link[2] == "" {
+			_, err := os.Stat(target)
+			Must(t, err)
+			continue
+		}
+		linked, err := os.ReadFile(target)
+		Must(t, err)
+		headings := regexp.MustCompile(`[^\w\n# -]`).ReplaceAllString(strings.ToLower(string(linked)), "")
+		if !regexp.MustCompile(`(?m)^#+ ` + strings.ReplaceAll(link[2], "-", "[ -]") + `$`).MatchString(headings) {
+			t.Errorf("%s has no heading for #%s", target, link[2])
 		}
 	}
 }
 
 // varying matches what differs from run to run: durations, times and ids.
-var varying = regexp.MustCompile(` *\b\d+(\.\d+)? m?s\b|\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d)?|\b[0-9a-f]{8}-[0-9a-f-]{27}\b`)
+var varying = regexp.MustCompile(` *\b\d+(\.\d+)? m?s\b|due in \w+|\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d)?|\b[0-9a-f]{8}-[0-9a-f-]{27}\b`)
 
 // playConsole compares stdout and stderr together. A line of "…" stands for any lines.
 func playConsole(t *testing.T, dir, session string) {

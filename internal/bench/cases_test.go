@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/callscript/internal/testkit"
+	. "example.com/callscript/internal/testkit"
 )
 
 // BenchmarkCases compares the wall time of 1,000 test cases, half of which wait
@@ -24,13 +24,13 @@ func BenchmarkCases(b *testing.B) {
 - { vars: { base: "https://a.example", ani: "1" }, mock: slow.yaml, expect: { branches: [InvalidInput] } }
 `, 500),
 	} {
-		testkit.WriteFile(b, filepath.Join(dir, name), text)
+		WriteFile(b, filepath.Join(dir, name), text)
 	}
 	timed := func(want string, args ...string) func() float64 {
 		return func() float64 {
 			started := time.Now()
 			output, _, _ := runBinary(b, dir, binary, args...)
-			testkit.Contains(b, output, want)
+			Contains(b, output, want)
 			return float64(time.Since(started).Microseconds()) / 1000
 		}
 	}

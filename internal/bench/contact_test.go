@@ -25,6 +25,7 @@ import (
 	"example.com/callscript/actions/restapi"
 	"example.com/callscript/builtins"
 	"example.com/callscript/engine"
+	. "example.com/callscript/internal/testkit"
 )
 
 const (
@@ -64,12 +65,12 @@ func get(ctx context.Context, client *http.Client, address string) ([]byte, erro
 
 func compile(b *testing.B, limits httpcall.Limits, source string) *engine.Script {
 	client, err := httpcall.New(httpcall.Options{Limits: &limits, Network: httpcall.Network{AllowPrivate: true}})
-	must(b, err)
+	Must(b, err)
 	b.Cleanup(client.Close)
 	e, err := engine.New(engine.Config{Actions: []engine.Action{restapi.New(client)}, Builtins: builtins.Standard()})
-	must(b, err)
+	Must(b, err)
 	script, err := e.Compile(engine.Source{Name: "bench.js", Text: source})
-	must(b, err)
+	Must(b, err)
 	return script
 }
 
@@ -116,8 +117,8 @@ func BenchmarkEachMemory(b *testing.B) {
 
 func runEach(b *testing.B, binary, base string, rows int) (cpu time.Duration, peakMB float64) {
 	dir := b.TempDir()
-	must(b, os.WriteFile(filepath.Join(dir, "s.js"), []byte(routeCaller), 0o600))
-	must(b, os.WriteFile(filepath.Join(dir, "rows.jsonl"), bytes.Repeat([]byte(`{"ani":"+12025550143"}`+"\n"), rows), 0o600))
+	WriteFile(b, filepath.Join(dir, "s.js"), routeCaller)
+	Must(b, os.WriteFile(filepath.Join(dir, "rows.jsonl"), bytes.Repeat([]byte(`{"ani":"+12025550143"}`+"\n"), rows), 0o600))
 	output, cpu, peakMB := runBinary(b, dir, binary, "run", "s.js", "--each", "rows.jsonl", "--parallel", strconv.Itoa(atOnce), "--var", "base="+base)
 	if got := strings.Count(output, routed); got != rows {
 		b.Fatalf("%d of %d rows were routed", got, rows)
@@ -129,12 +130,12 @@ func runEach(b *testing.B, binary, base string, rows int) (cpu time.Duration, pe
 // getrusage would report this process's size if that is larger.
 func runBinary(b *testing.B, dir, binary string, args ...string) (stdout string, cpu time.Duration, peakMB float64) {
 	out, err := os.Create(filepath.Join(dir, "stdout"))
-	must(b, err)
+	Must(b, err)
 	defer out.Close()
 	command := exec.Command(binary, args...)
 	var stderr strings.Builder
 	command.Dir, command.Stdout, command.Stderr = dir, out, &stderr
-	must(b, command.Start())
+	Must(b, command.Start())
 	done := make(chan error)
 	go func() { done <- command.Wait() }()
 	for {
@@ -144,7 +145,7 @@ func runBinary(b *testing.B, dir, binary string, args ...string) (stdout string,
 				b.Fatalf("%v\n%s", err, &stderr)
 			}
 			text, err := os.ReadFile(out.Name())
-			must(b, err)
+			Must(b, err)
 			return string(text), command.ProcessState.UserTime() + command.ProcessState.SystemTime(), peakMB
 		case <-time.After(10 * time.Millisecond):
 			peakMB = max(peakMB, peakOf(command.Process.Pid))
@@ -197,13 +198,10 @@ func heldEach(b *testing.B, base string, count, onTheWire int, wait func(context
 }
 
 func awaitHanging(b *testing.B, base string, count int) {
-	for range 1000 {
-		if body, _ := get(context.Background(), http.DefaultClient, base+"/hanging"); string(body) == strconv.Itoa(count) {
-			return
-		}
-		time.Sleep(10 * time.Millisecond)
-	}
-	b.Fatalf("the upstream never held %d requests", count)
+	Eventually(b, fmt.Sprint("the upstream holds ", count), func() bool {
+		body, _ := get(context.Background(), http.DefaultClient, base+"/hanging")
+		return string(body) == strconv.Itoa(count)
+	})
 }
 
 func heldBytes() float64 {

@@ -14,11 +14,11 @@ import (
 
 	"example.com/callscript/engine"
 	"example.com/callscript/internal/project"
-	"example.com/callscript/internal/testkit"
+	. "example.com/callscript/internal/testkit"
 )
 
 // takes returns a job that runs an action and expects a branch.
-func takes(u *testkit.Unit, action, branch string) func() error {
+func takes(u *Unit, action, branch string) func() error {
 	script := u.Script("return " + action + ".branch;")
 	return func() error {
 		outcome, err := script.Run(context.Background(), engine.Contact{})
@@ -49,7 +49,7 @@ func BenchmarkCallAPI(b *testing.B) {
 		}
 		return err
 	}
-	u := testkit.Open(b, fmt.Sprintf("endpoints: { out: { url: %q } }", base), nil)
+	u := Open(b, fmt.Sprintf("endpoints: { out: { url: %q } }", base), nil)
 	call := takes(u, `CallApi({ endpoint: "out", url: "/events", body: { event: "call ended", ani: "+12025550143" } })`, "Success")
 	var floorRates, rates []float64
 	measure := func(rates *[]float64, job func() error) func() float64 {
@@ -71,19 +71,19 @@ func BenchmarkWebhooks(b *testing.B) {
 		b.Run(database, func(b *testing.B) {
 			settings := fmt.Sprintf("endpoints: { out: { url: %q } }\nwebhook: { emailErrorsTo: ops@example.com }\n", base)
 			if database == "PostgreSQL" {
-				settings += fmt.Sprintf("database: %q", testkit.Postgres(b))
+				settings += fmt.Sprintf("database: %q", Postgres(b))
 			}
-			u := testkit.Open(b, settings, nil)
+			u := Open(b, settings, nil)
 			courier := project.Courier(func() *project.Project { return u.Project }, slog.Default())
 			var queued, delivered []float64
 			for b.Loop() {
 				queued = append(queued, perSecond(webhooks, func() {
 					cpuEach(b, webhooks, takes(u, `Webhook({ endpoint: "out", data: { event: "call ended" } })`, "Queued"))
 				}))
-				delivered = append(delivered, perSecond(webhooks, func() { must(b, u.Queue.Work(b.Context(), courier, true)) }))
+				delivered = append(delivered, perSecond(webhooks, func() { Must(b, u.Queue.Work(b.Context(), courier, true)) }))
 			}
 			stats, err := u.Queue.Stats(b.Context())
-			if must(b, err); stats[0].Delivered != webhooks*len(queued) {
+			if Must(b, err); stats[0].Delivered != webhooks*len(queued) {
 				b.Fatalf("not all were delivered: %+v", stats)
 			}
 			b.ReportMetric(0, "ns/op")

@@ -18,6 +18,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	. "example.com/callscript/internal/testkit"
 )
 
 // atOnce is how many contacts the benchmarks run at a time.
@@ -82,13 +84,13 @@ func startUpstream(b *testing.B) string {
 	command.Env = append(os.Environ(), upstreamVariable+"=1")
 	stdin, _ := command.StdinPipe()
 	stdout, _ := command.StdoutPipe()
-	must(b, command.Start())
+	Must(b, command.Start())
 	b.Cleanup(func() {
-		must(b, stdin.Close())
-		must(b, command.Wait())
+		Must(b, stdin.Close())
+		Must(b, command.Wait())
 	})
 	address, err := bufio.NewReader(stdout).ReadString('\n')
-	must(b, err)
+	Must(b, err)
 	return strings.TrimSpace(address)
 }
 
@@ -123,7 +125,7 @@ func cpuEach(b *testing.B, count int, job func() error) float64 {
 
 func processorTime(b *testing.B) time.Duration {
 	var usage syscall.Rusage
-	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	Must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
@@ -142,10 +144,3 @@ func compare(b *testing.B, floor, subject func() float64) {
 }
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
-
-func must(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}

@@ -21,6 +21,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	. "example.com/callscript/internal/testkit"
 )
 
 const (
@@ -53,11 +55,11 @@ type peer struct {
 
 func startPeer(b *testing.B, name string, contacts int, base string, command func(port string) *exec.Cmd) *peer {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
-	must(b, err)
-	must(b, free.Close())
+	Must(b, err)
+	Must(b, free.Close())
 	_, port, _ := net.SplitHostPort(free.Addr().String())
 	process := command(port)
-	must(b, process.Start())
+	Must(b, process.Start())
 	b.Cleanup(func() { _, _ = process.Process.Kill(), process.Wait() })
 	client, vars := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: atOnce}}, contactFor(base).Vars.String()
 	p := &peer{name: name, contacts: contacts, pid: process.Process.Pid, job: func() error {
@@ -76,7 +78,7 @@ func startPeer(b *testing.B, name string, contacts int, base string, command fun
 	for tries := 0; p.job() != nil && tries < 600; tries++ {
 		time.Sleep(100 * time.Millisecond)
 	}
-	must(b, p.job())
+	Must(b, p.job())
 	cpuEach(b, contacts/2, p.job) // to warm it up
 	return p
 }
@@ -84,7 +86,7 @@ func startPeer(b *testing.B, name string, contacts int, base string, command fun
 // processorMicros reads a process's user and system time, which Linux counts in hundredths of a second.
 func (p *peer) processorMicros(b *testing.B) float64 {
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.pid))
-	must(b, err)
+	Must(b, err)
 	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
 	user, _ := strconv.ParseFloat(fields[11], 64)
 	system, _ := strconv.ParseFloat(fields[12], 64)
@@ -130,8 +132,8 @@ func startGoPeers(b *testing.B, base string) []*peer {
 	})}
 	for _, keep := range []string{"problems", "all"} {
 		dir := b.TempDir()
-		must(b, os.WriteFile(filepath.Join(dir, "route.js"), []byte(routeCaller), 0o600))
-		must(b, os.WriteFile(filepath.Join(dir, "callscript.yaml"), []byte("network: { allow: [127.0.0.1] }\ntraces: { keep: "+keep+" }"), 0o600))
+		WriteFile(b, filepath.Join(dir, "route.js"), routeCaller)
+		WriteFile(b, filepath.Join(dir, "callscript.yaml"), "network: { allow: [127.0.0.1] }\ntraces: { keep: "+keep+" }")
 		peers = append(peers, startPeer(b, "serve, keep: "+keep, contactsARound, base, func(port string) *exec.Cmd {
 			command := exec.Command(binary, "serve", dir, "--listen", "127.0.0.1:"+port)
 			command.Env = append(os.Environ(), "CALLSCRIPT_TOKEN="+benchToken)
@@ -143,13 +145,13 @@ func startGoPeers(b *testing.B, base string) []*peer {
 
 func startNodePeers(b *testing.B, base string) []*peer {
 	cache, err := os.UserCacheDir()
-	must(b, err)
+	Must(b, err)
 	cache = filepath.Join(cache, "callscript-peers")
 	if out, err := exec.Command("npm", "install", "--silent", "--no-audit", "--no-fund", "--ignore-scripts", "--prefer-offline", "--prefix", cache, nodeRED).CombinedOutput(); err != nil {
 		b.Fatalf("this benchmark needs Node.js and npm: %v\n%s", err, out)
 	}
 	dir := b.TempDir()
-	must(b, os.CopyFS(dir, os.DirFS("testdata/peers")))
+	Must(b, os.CopyFS(dir, os.DirFS("testdata/peers")))
 	return []*peer{
 		startPeer(b, "Node-RED", contactsARound/4, base, func(port string) *exec.Cmd {
 			return exec.Command("node", filepath.Join(cache, "node_modules/node-red/red.js"), "--userDir", dir, "--port", port, "--no-telemetry",
@@ -176,5 +178,5 @@ func BenchmarkPeers(b *testing.B) {
 	for _, p := range peers {
 		_, _ = fmt.Fprintf(table, "%s\t%.0f\t%.2f\t%.2f\t%.0f\t%.0f\t%.0f\n", p.name, median(p.cpu), p.times(peers[0]), p.times(peers[3]), median(p.perSecond), median(p.p99), peakOf(p.pid))
 	}
-	must(b, table.Flush())
+	Must(b, table.Flush())
 }

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -21,25 +20,18 @@ import (
 	"example.com/callscript/internal/lines/twilio"
 	"example.com/callscript/internal/runstore"
 	"example.com/callscript/internal/server"
+	. "example.com/callscript/internal/testkit"
 	"example.com/callscript/trace"
 )
 
 func startHost(b *testing.B, script string, configure func(*config.Config)) *host.Host {
 	c := config.Default(b.TempDir())
 	configure(c)
-	must(b, os.WriteFile(filepath.Join(c.Dir, "s.js"), []byte(script), 0o600))
+	WriteFile(b, filepath.Join(c.Dir, "s.js"), script)
 	h, err := host.Start(context.Background(), host.Options{Config: c, AdminToken: benchToken, Log: slog.New(slog.DiscardHandler)})
-	must(b, err)
-	b.Cleanup(func() { h.Drain(); must(b, h.Close()) })
+	Must(b, err)
+	b.Cleanup(func() { h.Drain(); Must(b, h.Close()) })
 	return h
-}
-
-func await(b *testing.B, what string, condition func() bool) {
-	for deadline := time.Now().Add(time.Minute); !condition(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			b.Fatal("gave up waiting until " + what)
-		}
-	}
 }
 
 // storeOf holds count runs of four scripts, each by another caller; one in 50 has a problem.
@@ -49,7 +41,7 @@ func storeOf(b *testing.B, count int) *runstore.Store {
 		t := &trace.Trace{ID: fmt.Sprint(n), StartedAt: first.Add(time.Duration(n) * time.Millisecond), Vars: fmt.Appendf(nil, `{"ani":"+1%010d"}`, n)}
 		t.Steps = []trace.Step{{Action: "RestApi", Branch: map[bool]string{true: "Error", false: "Success"}[n%50 == 0]}}
 		if store.Add(runstore.Run{Trace: t, Name: fmt.Sprint("s", n%4), Problem: n%50 == 0}); n%5000 == 4999 {
-			await(b, "they are stored", func() bool {
+			Eventually(b, "they are stored", func() bool {
 				_, err := store.Get(context.Background(), t.ID)
 				return err == nil
 			})
@@ -72,7 +64,7 @@ func BenchmarkSearch(b *testing.B) {
 				return func() float64 {
 					started := time.Now()
 					page, err := store.Search(context.Background(), filter)
-					if must(b, err); len(page.Runs) == 0 {
+					if Must(b, err); len(page.Runs) == 0 {
 						b.Fatal("nothing was found")
 					}
 					return float64(time.Since(started).Microseconds())
@@ -105,7 +97,7 @@ func BenchmarkParkedCalls(b *testing.B) {
 		post(round, "ringing", "<Gather")
 		b.ReportMetric((heldBytes()-before)/count/1024, "parked-KB")
 		post(round, "completed", "<Response/>")
-		await(b, "they have ended", func() bool { return h.Limits().LiveRuns == 0 })
+		Eventually(b, "they have ended", func() bool { return h.Limits().LiveRuns == 0 })
 		time.Sleep(time.Minute + time.Second) // for which a call's last replies are kept
 		b.ReportMetric((heldBytes()-before)/count/1024, "left-KB")
 		b.ReportMetric(float64(runtime.NumGoroutine()-goroutines), "left-goroutines")

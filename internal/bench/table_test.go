@@ -7,10 +7,11 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	. "example.com/callscript/internal/testkit"
 )
 
 // BenchmarkTables compares input at its limit with input of a tenth of the
@@ -50,7 +51,7 @@ func exchangeTables(b *testing.B, binary string, tableBytes, replyBytes int) (cp
 		"t.csv":           "account,name,phone,email,tier\n" + strings.Repeat(row, sent),
 		"s.js":            `return [vars.t.length, ExternalApi({ endpoint: "api", rows: vars.t, columns: ["account", "phone"], types: { score: "number" } }).rows.length];`,
 	} {
-		must(b, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+		WriteFile(b, filepath.Join(dir, name), text)
 	}
 	output, cpu, peakMB := runBinary(b, dir, binary, "run", "s.js", "--table", "t=t.csv")
 	if want := fmt.Sprintf("[%d,%d]\n", sent, received); output != want {

@@ -1,7 +1,9 @@
 package config_test
 
 import (
+	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 	"time"
 
@@ -17,20 +19,13 @@ func load(t *testing.T, text string) (*config.Config, error) {
 }
 
 func TestWrittenDefaultsAreTheDefaults(t *testing.T) {
-	for _, text := range []string{"", "# nothing\n", "---\nlimits:\n", `
-businessUnit: default
-timeZone: UTC
-limits: { scriptTime: 1s, actions: 1000, memory: 2GiB }
-restApi:
-  maxConcurrent: 100
-  maxQueued: 1000
-  retries: 2
-  maxResponseBytes: 32768
-  breaker: { failureRate: 0.5, window: 30s, pause: 30s, minPerSecond: 100 }
-network: { allow: [], proxy: "" }
-secrets: {}
-mask: []
-`} {
+	texts := []string{"", "# nothing\n", "---\nlimits:\n"}
+	for page, firstKey := range map[string]string{"configuration": "businessUnit", "serve": "server", "deliveries": "dataDir"} {
+		manual, err := os.ReadFile("../../docs/" + page + ".md")
+		Must(t, err)
+		texts = append(texts, regexp.MustCompile("(?s)```yaml callscript.yaml\\s+(" + firstKey + ":.*?)```").FindStringSubmatch(string(manual))[1])
+	}
+	for _, text := range texts {
 		got, err := load(t, text)
 		Must(t, err)
 		want := config.Default(got.Dir)

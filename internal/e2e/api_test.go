@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"net/http"
 	"os"
@@ -160,13 +159,21 @@ func TestOverloadIsRefusedAtOnce(t *testing.T) {
 	}
 }
 
+func TestAProxyInTheEnvironmentIsNotUsed(t *testing.T) {
+	t.Parallel()
+	proxy, upstream := NewUpstream(t), NewUpstream(t)
+	address := strings.Replace(upstream.URL, "127.0.0.1", "LOCALHOST", 1) // Go never sends localhost, so spelled, through such a proxy
+	s := serve(t, files{"callscript.yaml": "network: { allow: [localhost] }", "s.js": fmt.Sprintf(`return RestApi({ serviceAddress: %q }).branch;`, address)},
+		"HTTP_PROXY="+proxy.URL, "http_proxy="+proxy.URL, "NO_PROXY=", "no_proxy=")
+	Equal(t, s.run("s", "").at("output"), "Success")
+	Equal(t, []int{len(proxy.Seen()), len(upstream.Seen())}, []int{0, 1})
+}
+
 func TestTLSAndATokenOfItsOwn(t *testing.T) {
 	t.Parallel()
 	certificate := NewCertificate(t)
 	s := serve(t, files{"callscript.yaml": fmt.Sprintf("server: { tls: { cert: %q, key: %q } }", certificate.CertFile, certificate.KeyFile)}, "CALLSCRIPT_TOKEN=")
-	trusted := x509.NewCertPool()
-	trusted.AddCert(certificate.Pair.Leaf)
-	s.client = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted}}}
+	s.client = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: certificate.Pool}}}
 	kept, err := os.ReadFile(filepath.Join(s.dir, ".callscript", "token"))
 	Must(t, err)
 	token := strings.TrimSpace(string(kept))

@@ -229,12 +229,12 @@ func TestABacklogCostsNoAttemptsAndYieldsToLiveContacts(t *testing.T) {
 	OnEachDatabase(t, func(t *testing.T, database string) {
 		up := NewUpstream(t)
 		u := Open(t, database+quick+fmt.Sprintf("endpoints: { out: { url: %q, perSecond: 20 } }", up.URL), nil)
-		u.Run(`parallel(...Array(60).fill([Webhook, { endpoint: "out" }]))`)
+		u.Run(`parallel(...Array(100).fill([Webhook, { endpoint: "out" }]))`)
 		var worker sync.WaitGroup
-		worker.Go(func() { Equal(t, finish(t, u), slices.Repeat([]string{"delivered 1"}, 60)) })
+		worker.Go(func() { Equal(t, finish(t, u), slices.Repeat([]string{"delivered 1"}, 100)) })
 		Eventually(t, "the backlog moves", func() bool { return len(up.Seen()) > 0 })
 		// Behind the backlog, its turn would come after its timeout.
-		Equal(t, Verdict(u.Eval(`RestApi({ endpoint: "out", timeOutInMilliSeconds: 1500 })`)), "Success")
+		Equal(t, Verdict(u.Eval(`RestApi({ endpoint: "out", timeOutInMilliSeconds: 2500 })`)), "Success")
 		worker.Wait()
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	_ "embed"
 	"encoding/json"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -105,6 +106,12 @@ func (s server) listScripts(w http.ResponseWriter, _ *http.Request) {
 
 func (s server) listDeliveries(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
+	for name := range query {
+		if !slices.Contains([]string{"state", "before", "limit"}, name) {
+			problem(w, http.StatusBadRequest, fmt.Sprintf("there is no filter %q; there are state, before and limit", name))
+			return
+		}
+	}
 	page := queue.Page{State: query.Get("state"), After: query.Get("before"), NewestFirst: true}
 	page.Size, _ = strconv.Atoi(cmp.Or(query.Get("limit"), "50"))
 	if page.Size < 1 || page.Size > 500 || page.State != "" && !slices.Contains(queue.States, page.State) {

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"go.uber.org/goleak"
@@ -15,6 +16,7 @@ import (
 	"example.com/callscript/internal/mock"
 	"example.com/callscript/internal/project"
 	"example.com/callscript/internal/yamlfile"
+	"example.com/callscript/trace"
 )
 
 // Main runs a package's tests, and fails if they leave a goroutine behind.
@@ -95,6 +97,13 @@ func Verdict(result engine.JSON) string {
 		return result.Get("branch").Text() + " " + code
 	}
 	return result.Get("branch").Text()
+}
+
+// TraceJSON is a trace as it is stored.
+func TraceJSON(t testing.TB, record *trace.Trace) string {
+	var text strings.Builder
+	Must(t, record.WriteJSON(&text))
+	return text.String()
 }
 
 // Serve starts a server on loopback and returns its URL.
