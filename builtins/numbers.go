@@ -79,15 +79,19 @@ var (
 	symbolBefore = strings.Fields("es-419 es-BO es-CL es-CR es-CU es-DO es-EC es-GT es-HN es-MX es-NI es-PA es-PE es-PR es-SV es-US es-VE")
 )
 
+// newerCurrencies came after x/text's data. Each has two decimals, and is shown by its code.
+var newerCurrencies = strings.Fields("MRU SLE VED VES XCG ZWG")
+
 func formatMoney(args arguments) goja.Value {
 	locale := args.locale(2)
-	unit, err := currency.ParseISO(args.text(1, "currency"))
-	if err != nil {
+	symbol, decimals := strings.ToUpper(args.text(1, "currency")), 2
+	if unit, err := currency.ParseISO(symbol); err == nil {
+		decimals, _ = currency.Standard.Rounding(unit)
+		symbol = message.NewPrinter(locale).Sprint(currency.Symbol(unit))
+	} else if !slices.Contains(newerCurrencies, symbol) {
 		args.throw("%q is not a currency; use a code such as USD or EUR", args.text(1, "currency"))
 	}
-	decimals, _ := currency.Standard.Rounding(unit)
 	digits, negative := args.decimal(locale, decimals, decimals)
-	symbol := message.NewPrinter(locale).Sprint(currency.Symbol(unit))
 	base, _, region := locale.Raw()
 	key := base.String() + "-" + region.String()
 	if !slices.Contains(slices.Concat(symbolAfter, symbolApart, symbolBefore), key) {

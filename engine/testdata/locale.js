@@ -23,6 +23,9 @@ same([toE164("020 7946 0018", "gb"), toE164("+1 (202) 555-0143"), toE164("202555
 ---
 formatMoney("1,5", "EUR"); // ### must be a number
 ---
+same(formatMoney(5, "ves"), "VES\u00a05.00");
+formatMoney(5, "VEZ"); // ### is not a currency
+---
 same([(5).toLocaleString(), "a".localeCompare("b")], ["5", -1]);
 (5).toLocaleString("de-DE"); // ### use formatNumber
 ---

@@ -41,12 +41,31 @@ func (r *Report) SaveTest(t *trace.Trace, scriptFile string, zone *time.Location
 	return "", errors.Join(fmt.Errorf("the case could not be added to %s", path), err, os.Remove(draft))
 }
 
+// withoutRepeats keeps of a repeated name what a script sees, since YAML refuses one.
+func withoutRepeats(value string) string {
+	switch value[0] {
+	case '{':
+		var object jsontext.Object
+		for name, member := range jsontext.Members(value) {
+			object.Add(name, withoutRepeats(member))
+		}
+		return object.String()
+	case '[':
+		var array jsontext.Array
+		for item := range jsontext.Items(value) {
+			array.Add(withoutRepeats(item))
+		}
+		return array.String()
+	}
+	return value
+}
+
 // caseText writes values as JSON, which is YAML too.
 func (r *Report) caseText(t *trace.Trace) string {
 	var out strings.Builder
 	line := func(indent int, key, value string) {
 		if value != "" {
-			out.WriteString(strings.TrimRight(strings.Repeat("  ", indent)+key+" "+printable.Line(jsontext.Spaced(value)), " ") + "\n")
+			out.WriteString(strings.TrimRight(strings.Repeat("  ", indent)+key+" "+printable.Line(jsontext.Spaced(withoutRepeats(value))), " ") + "\n")
 		}
 	}
 	line(0, "- name:", jsontext.Quote("run "+t.ID))
