@@ -97,13 +97,13 @@ func (o *Outbox) Restore(stored *Request) (*httpcall.Request, error) {
 	return request, nil
 }
 
-func (o *Outbox) send(ctx context.Context, request *httpcall.Request, stored *Request, hadTurn bool) *httpcall.Outcome {
+func (o *Outbox) send(ctx context.Context, request *httpcall.Request, stored *Request, background bool) *httpcall.Outcome {
 	if secret := o.Settings.Webhook.SigningSecret; stored.Action == Webhook && secret != "" {
 		if err := sign(request, stored.MessageID, secret); err != nil {
 			return &httpcall.Outcome{Code: engine.CodeInternal, Abort: err}
 		}
 	}
-	return o.Client.Do(ctx, request, httpcall.Policy{MaxResponseBytes: 1 << 20, FollowRedirects: true, Accept: httpcall.AnyBody, HadTurn: hadTurn})
+	return o.Client.Do(ctx, request, httpcall.Policy{MaxResponseBytes: 1 << 20, FollowRedirects: true, Accept: httpcall.AnyBody, Background: background})
 }
 
 // sign adds the headers of Standard Webhooks, with this attempt's time.

@@ -4,12 +4,16 @@ import (
 	"context"
 	"math"
 	"strings"
+	"time"
 )
+
+// BackgroundPatience is how long a background request waits for a place before it is refused.
+const BackgroundPatience = 3 * time.Second
 
 // AwaitSpareTurn waits until an endpoint's perSecond has a turn that no live
 // request wants, and takes it. It reserves nothing ahead, so however long a
 // backlog is, it holds a live request up by one turn at most. Follow it with Do
-// under a Policy that has HadTurn.
+// under a Policy that has Background.
 func (c *Client) AwaitSpareTurn(ctx context.Context, endpoint string) error {
 	if e := c.endpoints[endpoint]; e != nil && e.pace != nil {
 		return e.pace.awaitSpareTurn(ctx)

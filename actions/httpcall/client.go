@@ -66,8 +66,9 @@ type Policy struct {
 	MaxResponseBytes int
 	FollowRedirects  bool
 	Accept           Accept
-	// HadTurn says that the request has waited in AwaitSpareTurn already.
-	HadTurn bool
+	// Background says that the request has waited in AwaitSpareTurn. It waits at most
+	// BackgroundPatience for its endpoint's place, and its timeout starts after that.
+	Background bool
 }
 
 // Accept says which bodies make a 2xx reply a success.
@@ -148,6 +149,7 @@ func (c *Client) Do(ctx context.Context, request *Request, policy Policy) *Outco
 	defer x.end()
 
 	if x.admit() && x.takePlaces() {
+		x.startTimeout()
 		x.attemptAll()
 	}
 	x.tellBreaker()

@@ -112,10 +112,21 @@ func (x *exchange) unitPause() time.Duration {
 
 // patience is how long the request waits for a place.
 func (x *exchange) patience() time.Duration {
-	if x.policy.Guard == UnitGuard {
+	switch {
+	case x.policy.Background:
+		return BackgroundPatience
+	case x.policy.Guard == UnitGuard:
 		return x.request.Timeout / 4 // a request sent with no time left would only fail slowly
 	}
 	return x.request.Timeout
+}
+
+// startTimeout gives a background request all its time, since nobody has waited for it.
+func (x *exchange) startTimeout() {
+	if x.policy.Background {
+		x.started = engine.Now(x.caller)
+		x.deadline = x.started.Add(x.request.Timeout)
+	}
 }
 
 // takePlaces waits for the endpoint's limits, then the business unit's, so that
@@ -128,7 +139,7 @@ func (x *exchange) takePlaces() bool {
 			return false
 		}
 		patience -= x.elapsed()
-		if !x.policy.HadTurn && !x.awaitTurn() {
+		if !x.takeFirstTurn(patience) {
 			return x.failRateLimited()
 		}
 	}

@@ -14,8 +14,9 @@ type pace struct {
 	// schedule gives each request its turn; spacing keeps them apart again at the wire.
 	schedule, spacing *rate.Limiter
 	backlog           *semaphore.Weighted // of one: the background request that is next
-	// gate lets all through, or none while this replica has no part of the rate.
-	// A request holds a place in it from asking for a turn until it is sent.
+	// gate has a place for each request from its asking for a turn until it is sent.
+	// While replicas take turns at the rate it has one or none, so that no replica
+	// books turns far ahead of the others.
 	gate *queue
 }
 
@@ -32,11 +33,14 @@ func newPace(perSecond float64) *pace {
 // take whole pieces, so that together they pass the rate in no single second.
 func piecesOf(perSecond float64) int { return int(min(math.Ceil(perSecond), math.MaxInt32)) }
 
-func (p *pace) resize(perSecond float64, pieces int) {
+func (p *pace) resize(perSecond float64, pieces int, isScarce bool) {
 	limit := rate.Limit(perSecond * (float64(max(pieces, 1)) / float64(piecesOf(perSecond))))
 	p.schedule.SetLimit(limit)
 	p.spacing.SetLimit(limit)
-	p.gate.resize(min(pieces, 1)*openGate, 0)
+	if !isScarce {
+		pieces = openGate
+	}
+	p.gate.resize(pieces, 0)
 }
 
 // awaitSpareTurn reserves nothing ahead.
@@ -61,6 +65,14 @@ func (p *pace) awaitSpareTurn(ctx context.Context) error {
 	return nil
 }
 
+// takeFirstTurn leaves out the schedule for a background request, which has waited there.
+func (x *exchange) takeFirstTurn(patience time.Duration) bool {
+	if x.policy.Background && x.pace != nil {
+		return x.passGate(patience)
+	}
+	return x.awaitTurn()
+}
+
 // awaitTurn returns false at once if the turn would come after the deadline.
 func (x *exchange) awaitTurn() bool {
 	return x.pace == nil || x.await(x.pace.schedule)
@@ -76,10 +88,15 @@ func (x *exchange) keepDistance() bool {
 func (x *exchange) await(limiter *rate.Limiter) bool {
 	ctx, cancel := x.untilDeadline()
 	defer cancel()
-	if x.pass.queue == nil {
-		x.pass, _ = x.pace.gate.take(ctx, "", x.patience(), false)
+	return x.passGate(x.request.Timeout-x.elapsed()) && limiter.Wait(ctx) == nil
+}
+
+// passGate refuses at once if the requests that wait ahead would take up all of patience.
+func (x *exchange) passGate(patience time.Duration) bool {
+	if p := x.pace; x.pass.queue == nil && float64(p.gate.load().Waiting) <= patience.Seconds()*float64(p.schedule.Limit()) {
+		x.pass, _ = p.gate.take(x.caller, "", patience, false)
 	}
-	return x.pass.queue != nil && limiter.Wait(ctx) == nil
+	return x.pass.queue != nil
 }
 
 func (x *exchange) leaveGate() {

@@ -74,6 +74,14 @@ func (q *queue) resize(size, maxWaiting int) {
 	}
 }
 
+// keepOpen gives a queue that has no places one.
+func (q *queue) keepOpen() {
+	q.mu.Lock()
+	size, maxWaiting := q.size, q.maxWaiting
+	q.mu.Unlock()
+	q.resize(max(size, 1), maxWaiting)
+}
+
 func (q *queue) load() Load {
 	q.mu.Lock()
 	defer q.mu.Unlock()

@@ -21,8 +21,22 @@ func (c *Client) Reconfigure(options Options) (*Client, error) {
 			e.carryOn(old, sameNetwork)
 		}
 	}
+	for name, old := range c.endpoints {
+		old.leaveBehind(next.endpoints[name])
+	}
 	next.SetShare(*c.share.Load())
 	return next, nil
+}
+
+// leaveBehind opens the limits that next, which may be nil, does not carry on.
+// Nothing will resize them again, and a replica's share may be none.
+func (e *endpoint) leaveBehind(next *endpoint) {
+	if e.queue != nil && (next == nil || next.queue != e.queue) {
+		e.queue.keepOpen()
+	}
+	if e.pace != nil && (next == nil || next.pace != e.pace) {
+		e.pace.gate.keepOpen()
+	}
 }
 
 func (e *endpoint) carryOn(old *endpoint, sameNetwork bool) {

@@ -43,7 +43,8 @@ func (c *Client) SetShare(share Share) {
 			e.queue.resize(share.of(e.placesLimit(), e.declared.MaxConcurrent), c.limits.MaxQueued)
 		}
 		if e.pace != nil {
-			e.pace.resize(e.declared.PerSecond, share.of(e.rateLimit(), piecesOf(e.declared.PerSecond)))
+			pieces := piecesOf(e.declared.PerSecond)
+			e.pace.resize(e.declared.PerSecond, share.of(e.rateLimit(), pieces), pieces < share.Of)
 		}
 	}
 }

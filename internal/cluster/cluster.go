@@ -71,6 +71,7 @@ type Member struct {
 	// contested has each limit that this replica may have a ticket for, and since
 	// when another has waited for its seat.
 	contested map[string]time.Time
+	vacating  map[string]bool // the seats that are closed here, but still this replica's
 }
 
 // Recall takes the smallest share among as many replicas as there were when one
@@ -88,7 +89,7 @@ func (m *Member) countFile() string { return filepath.Join(m.Location.Dir, "repl
 
 // Run reports in until ctx ends, and then leaves.
 func (m *Member) Run(ctx context.Context) {
-	m.id, m.contested = uuid.New(), map[string]time.Time{}
+	m.id, m.contested, m.vacating = uuid.New(), map[string]time.Time{}, map[string]bool{}
 	for reported := (time.Time{}); ctx.Err() == nil; {
 		attempt, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 		var err error
@@ -113,6 +114,7 @@ func (m *Member) noteOutcome(err error) {
 	switch wasDown := m.Down.Swap(err != nil); {
 	case err != nil:
 		m.failedAt = time.Now()
+		m.keepSeats()
 		if m.Client().SetPeers(httpcall.Health{}); !wasDown {
 			m.Log.Error("the database is down; scripts run on this replica's last share of the limits", "error", err)
 		}

@@ -20,9 +20,9 @@ import (
 
 const (
 	// seatsEvery is how often seats are looked at, while there are any.
-	seatsEvery = 50 * time.Millisecond
+	seatsEvery = 25 * time.Millisecond
 	// tenure is how long a busy replica keeps its seat once another waits.
-	tenure = 300 * time.Millisecond
+	tenure = 100 * time.Millisecond
 )
 
 type ticket struct {
@@ -63,6 +63,7 @@ func (m *Member) passSeats(ctx context.Context) error {
 	for name := range m.contested {
 		if !slices.ContainsFunc(limits, func(l httpcall.ScarceLimit) bool { return l.Name == name }) {
 			m.setSeated(name, false)
+			delete(m.vacating, name)
 			if err := m.dropTicket(ctx, name); err != nil {
 				return err
 			}
@@ -84,11 +85,12 @@ func (m *Member) passSeats(ctx context.Context) error {
 }
 
 // passSeat takes one step. A free seat is taken even unwanted, so that the next
-// request need not wait for it, and an outage finds it in somebody's hands.
+// request need not wait for it.
 func (m *Member) passSeat(ctx context.Context, limit httpcall.ScarceLimit, t table) error {
 	if t.waiting <= len(t.free) || t.own == nil || !t.own.seat.Valid {
 		m.contested[limit.Name] = time.Now()
 	}
+	delete(m.vacating, limit.Name)
 	switch {
 	case t.own == nil:
 		if m.setSeated(limit.Name, false); limit.Wanted || len(t.free) > t.waiting {
@@ -106,6 +108,7 @@ func (m *Member) passSeat(ctx context.Context, limit httpcall.ScarceLimit, t tab
 		if m.setSeated(limit.Name, false); !m.inUse(limit.Name) {
 			return m.dropTicket(ctx, limit.Name)
 		}
+		m.vacating[limit.Name] = true
 	}
 	return nil
 }
@@ -115,6 +118,14 @@ func (m *Member) keepsSeat(limit httpcall.ScarceLimit, t table) bool {
 		return false
 	}
 	return t.waiting <= len(t.free) || (limit.Wanted || limit.InUse) && time.Since(m.contested[limit.Name]) < tenure
+}
+
+// keepSeats takes back, in an outage, the seats that were about to be handed on.
+func (m *Member) keepSeats() {
+	for name := range m.vacating {
+		m.setSeated(name, true)
+	}
+	clear(m.vacating)
 }
 
 // inUse looks afresh, since a request may have started before the seat was closed.

@@ -167,6 +167,23 @@ func TestReplicasTakeTurnsAtFewerPlacesThanThereAreReplicas(t *testing.T) {
 	}
 }
 
+func TestAnOutageDuringAHandoverLeavesTheSeatInUse(t *testing.T) {
+	t.Parallel()
+	upstream, address := newGate(t)
+	replicas, database := startReplicas(t, fmt.Sprintf("endpoints: { legacy: { url: %q, maxConcurrent: 1 } }", address), callLegacy)
+	var runs sync.WaitGroup
+	runs.Go(func() { runEverywhere(t, replicas[:1], 1) })
+	<-upstream.arrived
+	runs.Go(func() { runEverywhere(t, replicas[1:2], 1) })
+	time.Sleep(time.Second) // for the first to learn that the second waits
+	database.cut()
+	replicas[0].await("/v1/limits", "databaseUp", "false")
+	upstream.open()
+	runEverywhere(t, replicas[:1], 1)
+	database.mend()
+	runs.Wait()
+}
+
 func TestReplicasTakeTurnsAtALowRate(t *testing.T) {
 	t.Parallel()
 	upstream := NewUpstream(t)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"example.com/callscript/actions/delivery"
+	"example.com/callscript/actions/httpcall"
 )
 
 // Courier is what a queue needs to make attempts.
@@ -32,7 +33,7 @@ const (
 	// longestTurnWait keeps a job that waits for perSecond well inside River's timeout.
 	longestTurnWait = 6 * time.Second
 	// leaseMargin is what a lease allows beyond the attempt's own timeout.
-	leaseMargin = 5 * time.Second
+	leaseMargin = httpcall.BackgroundPatience + 4*time.Second
 	// lookAgain is the wait for a delivery that somebody else is attempting.
 	lookAgain = time.Second
 )
