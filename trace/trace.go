@@ -163,13 +163,4 @@ func (d *Duration) UnmarshalJSON(text []byte) error {
 }
 
 // WriteJSON writes the trace as one line of JSON.
-func (t *Trace) WriteJSON(w io.Writer) error {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(t); err != nil {
-		return err
-	}
-	_, err := io.WriteString(w, printable.Line(strings.TrimSuffix(text.String(), "\n"))+"\n")
-	return err
-}
+func (t *Trace) WriteJSON(w io.Writer) error { return printable.WriteJSON(w, t) }

@@ -122,7 +122,7 @@ var errConnectionLost = errors.New("the connection was closed")
 func (x *exchange) newSending() *sending {
 	s := &sending{}
 	s.ctx, s.cancel = x.untilDeadline()
-	s.ctx = httptrace.WithClientTrace(withDialDeadline(s.ctx, x.deadline), &httptrace.ClientTrace{
+	s.ctx = httptrace.WithClientTrace(withDialDeadline(s.ctx, x.deadline()), &httptrace.ClientTrace{
 		GotConn:              s.gotConn,
 		WroteHeaders:         func() { s.sent.Store(true) },
 		GotFirstResponseByte: func() { s.answered.Store(true) },

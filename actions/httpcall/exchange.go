@@ -21,9 +21,8 @@ type exchange struct {
 	pace     *pace     // or nil
 	origin   string
 
-	caller   context.Context
-	started  time.Time
-	deadline time.Time
+	caller  context.Context
+	started time.Time
 
 	probe  func(error) // reports to a half-open server breaker
 	places []place
@@ -41,18 +40,21 @@ func (c *Client) newExchange(ctx context.Context, request *Request, policy Polic
 	if engine.IsVirtual(ctx) {
 		x.policy.Guard = NoGuard // queues and breakers are about other contacts, and a test has none
 	}
-	x.deadline = x.started.Add(request.Timeout)
 	return x
 }
 
 func (x *exchange) elapsed() time.Duration { return engine.Now(x.caller).Sub(x.started) }
 
+func (x *exchange) deadline() time.Time { return x.started.Add(x.request.Timeout) }
+
+func (x *exchange) timeLeft() time.Duration { return x.request.Timeout - x.elapsed() }
+
 // untilDeadline returns the context for one wait. Most requests have only one, on the wire.
 func (x *exchange) untilDeadline() (context.Context, context.CancelFunc) {
-	return engine.WithDeadline(x.caller, x.deadline)
+	return engine.WithDeadline(x.caller, x.deadline())
 }
 
-func (x *exchange) isOver() bool { return x.caller.Err() != nil || x.elapsed() >= x.request.Timeout }
+func (x *exchange) isOver() bool { return x.caller.Err() != nil || x.timeLeft() <= 0 }
 
 func (x *exchange) end() {
 	for _, p := range x.places {
@@ -125,7 +127,6 @@ func (x *exchange) patience() time.Duration {
 func (x *exchange) startTimeout() {
 	if x.policy.Background {
 		x.started = engine.Now(x.caller)
-		x.deadline = x.started.Add(x.request.Timeout)
 	}
 }
 
@@ -146,7 +147,7 @@ func (x *exchange) takePlaces() bool {
 	if x.policy.Guard != UnitGuard {
 		return true
 	}
-	return x.takePlace(x.client.queue, x.origin, min(patience, x.request.Timeout-x.elapsed())) && x.unitIsFlowing()
+	return x.takePlace(x.client.queue, x.origin, min(patience, x.timeLeft())) && x.unitIsFlowing()
 }
 
 func (x *exchange) takePlace(q *queue, host string, patience time.Duration) bool {

@@ -7,6 +7,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
+
+	"example.com/callscript/engine"
 )
 
 // pace holds an endpoint to its perSecond.
@@ -56,10 +58,8 @@ func (p *pace) awaitSpareTurn(ctx context.Context) error {
 	defer pass.release()
 	for !p.schedule.Allow() {
 		seconds := (1 - p.schedule.Tokens()) / float64(p.schedule.Limit())
-		select {
-		case <-time.After(time.Duration(seconds*float64(time.Second)) + 1):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := engine.Sleep(ctx, time.Duration(seconds*float64(time.Second))+1); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -88,7 +88,7 @@ func (x *exchange) keepDistance() bool {
 func (x *exchange) await(limiter *rate.Limiter) bool {
 	ctx, cancel := x.untilDeadline()
 	defer cancel()
-	return x.passGate(x.request.Timeout-x.elapsed()) && limiter.Wait(ctx) == nil
+	return x.passGate(x.timeLeft()) && limiter.Wait(ctx) == nil
 }
 
 // passGate refuses at once if the requests that wait ahead would take up all of patience.

@@ -72,7 +72,7 @@ func (x *exchange) checkRetry(context.Context, *http.Response, error) (bool, err
 		return false, nil
 	}
 	x.wait = max(x.backoff(), retryAfter(x.outcome.Header.Get("Retry-After"), engine.Now(x.caller)))
-	return x.wait < x.request.Timeout-x.elapsed(), nil
+	return x.wait < x.timeLeft(), nil
 }
 
 // realWait is the wait that is left to retryablehttp: none, on a virtual clock.

@@ -14,12 +14,15 @@ type Share struct {
 	Seats []string
 }
 
+// isScarce reports whether a limit has too few pieces for each replica to have one.
+func (s *Share) isScarce(pieces int) bool { return pieces < s.Of }
+
 // of divides a limit's pieces so that all the shares add up to them.
 func (s *Share) of(limit string, pieces int) int {
 	switch {
 	case s.Of < 2:
 		return pieces
-	case s.Of <= pieces:
+	case !s.isScarce(pieces):
 		return (pieces + s.Of - 1 - s.Rank) / s.Of
 	case slices.Contains(s.Seats, limit):
 		return 1
@@ -44,7 +47,7 @@ func (c *Client) SetShare(share Share) {
 		}
 		if e.pace != nil {
 			pieces := piecesOf(e.declared.PerSecond)
-			e.pace.resize(e.declared.PerSecond, share.of(e.rateLimit(), pieces), pieces < share.Of)
+			e.pace.resize(e.declared.PerSecond, share.of(e.rateLimit(), pieces), share.isScarce(pieces))
 		}
 	}
 }
@@ -61,9 +64,9 @@ type ScarceLimit struct {
 
 // ScarceLimits lists the limits that the current Share cannot divide.
 func (c *Client) ScarceLimits() (scarce []ScarceLimit) {
-	replicas := c.share.Load().Of
+	share := c.share.Load()
 	add := func(name string, pieces int, q *queue, spacing *rate.Limiter) {
-		if pieces < replicas {
+		if share.isScarce(pieces) {
 			wanted, inUse := q.demand()
 			scarce = append(scarce, ScarceLimit{name, pieces, wanted, inUse || spacing != nil && spacing.Tokens() < 1})
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/callscript/engine"
+	"example.com/callscript/internal/printable"
 	"example.com/callscript/internal/project"
 	"example.com/callscript/internal/scripttest"
 	"example.com/callscript/internal/textfile"
@@ -125,7 +126,7 @@ func (a *app) printFindings(findings []engine.Finding, files int, asJSON bool) (
 		}
 	}
 	if asJSON {
-		err = writeJSON(a.stdout, project.ListFindings(findings))
+		err = printable.WriteJSON(a.stdout, project.ListFindings(findings))
 	} else if err == nil {
 		_, err = fmt.Fprintf(a.stdout, "Checked %s: %s, %s.\n", count(files, "script"), count(counts["error"], "error"), count(counts["warning"], "warning"))
 	}

@@ -4,10 +4,8 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"maps"
 	"slices"
@@ -77,17 +75,6 @@ func (a *app) confirm(err error, message string) error {
 	return err
 }
 
-func writeJSON[T any](w io.Writer, value T) error {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	_, err := io.WriteString(w, printable.Line(strings.TrimSuffix(text.String(), "\n"))+"\n")
-	return err
-}
-
 const timeLayout = "2006-01-02 15:04:05Z07:00"
 
 func (a *app) listDeliveries(ctx context.Context, q *queue.Queue, state string, asJSON bool) error {
@@ -105,7 +92,7 @@ func (a *app) listDeliveries(ctx context.Context, q *queue.Queue, state string, 
 		for _, r := range records {
 			if page.After = r.ID; asJSON {
 				_, _ = out.WriteString(separator)
-				separator, _ = ",", writeJSON(out, r)
+				separator, _ = ",", printable.WriteJSON(out, r)
 			} else {
 				table.row(r.ID, r.Action, r.State, strconv.Itoa(r.Attempts), r.Script, r.CreatedAt.Format(timeLayout), r.LastError())
 			}
@@ -131,7 +118,7 @@ func (a *app) showDelivery(ctx context.Context, q *queue.Queue, id string, asJSO
 		return err
 	}
 	if asJSON {
-		return writeJSON(a.stdout, r)
+		return printable.WriteJSON(a.stdout, r)
 	}
 	table := newTable(a.stdout, "id", r.ID)
 	table.row("state", r.State)
@@ -165,7 +152,7 @@ func (a *app) countDeliveries(ctx context.Context, q *queue.Queue, asJSON bool) 
 		return err
 	}
 	if asJSON {
-		return writeJSON(a.stdout, counts)
+		return printable.WriteJSON(a.stdout, counts)
 	}
 	table := newTable(a.stdout, "SCRIPT", "CAPTION", "PENDING", "DELIVERED", "FAILED", "CANCELLED", "ATTEMPTS")
 	for _, c := range counts {

@@ -115,28 +115,38 @@ func (p *pass) work(ctx context.Context) {
 func (p *pass) take(ctx context.Context) *job {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for !p.ended {
+	if p.ended {
+		return nil
+	}
+	j, err := p.read(ctx)
+	if j == nil {
+		p.ended, p.readErr = true, err
+		return nil
+	}
+	if p.workers < p.Parallel {
+		p.workers++
+		p.working.Go(func() { p.work(ctx) })
+	}
+	p.ordered <- j
+	return j
+}
+
+// read returns the next row once it may start, or nil when no more will.
+func (p *pass) read(ctx context.Context) (*job, error) {
+	for {
 		row, err := p.Rows.Next()
-		if p.ended = err != nil || ctx.Err() != nil; p.ended {
-			if !errors.Is(err, io.EOF) && ctx.Err() == nil {
-				p.readErr = err
-			}
-			break
+		if errors.Is(err, io.EOF) || ctx.Err() != nil {
+			return nil, nil
+		}
+		if err != nil {
+			return nil, err
 		}
 		if p.rows++; p.Skip(p.rows) {
 			continue
 		}
 		if p.Ready(ctx); ctx.Err() != nil {
-			p.ended = true
-			break
+			return nil, nil
 		}
-		if p.workers < p.Parallel {
-			p.workers++
-			p.working.Go(func() { p.work(ctx) })
-		}
-		j := &job{Result: Result{Row: p.rows, Err: row.Err}, fields: row.Value, done: make(chan struct{})}
-		p.ordered <- j
-		return j
+		return &job{Result: Result{Row: p.rows, Err: row.Err}, fields: row.Value, done: make(chan struct{})}, nil
 	}
-	return nil
 }

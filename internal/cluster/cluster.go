@@ -79,9 +79,7 @@ type Member struct {
 func (m *Member) Recall() {
 	text, _ := os.ReadFile(m.countFile())
 	if count, _ := strconv.Atoi(strings.TrimSpace(string(text))); count > 1 {
-		m.share = httpcall.Share{Rank: count - 1, Of: count}
-		m.SetShare(m.share)
-		m.Replicas.Store(int64(count))
+		m.takeShare(count-1, count)
 	}
 }
 
@@ -114,7 +112,7 @@ func (m *Member) noteOutcome(err error) {
 	switch wasDown := m.Down.Swap(err != nil); {
 	case err != nil:
 		m.failedAt = time.Now()
-		m.keepSeats()
+		m.reopenSeats()
 		if m.Client().SetPeers(httpcall.Health{}); !wasDown {
 			m.Log.Error("the database is down; scripts run on this replica's last share of the limits", "error", err)
 		}
@@ -194,6 +192,7 @@ func (m *Member) apply(client *httpcall.Client, all []peer) {
 	client.SetPeers(others)
 	if (rank != m.share.Rank || len(all) != m.share.Of) && (len(all) >= m.share.Of || time.Since(m.failedAt) > settling) {
 		m.takeShare(rank, len(all))
+		m.noteCount(len(all))
 	}
 }
 
@@ -201,6 +200,10 @@ func (m *Member) takeShare(rank, count int) {
 	m.share.Rank, m.share.Of = rank, count
 	m.SetShare(m.share)
 	m.Replicas.Store(int64(count))
+}
+
+// noteCount keeps the number of replicas for Recall.
+func (m *Member) noteCount(count int) {
 	m.Log.Info("the limits are shared anew", "replicas", count)
 	if err := errors.Join(m.Location.MakeDir(), os.WriteFile(m.countFile(), []byte(strconv.Itoa(count)+"\n"), 0o600)); err != nil {
 		m.Log.Warn("the number of replicas could not be noted, so a restart while the database is down would take the whole of each limit", "error", err)

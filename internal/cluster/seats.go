@@ -120,8 +120,8 @@ func (m *Member) keepsSeat(limit httpcall.ScarceLimit, t table) bool {
 	return t.waiting <= len(t.free) || (limit.Wanted || limit.InUse) && time.Since(m.contested[limit.Name]) < tenure
 }
 
-// keepSeats takes back, in an outage, the seats that were about to be handed on.
-func (m *Member) keepSeats() {
+// reopenSeats takes back, in an outage, the seats that were about to be handed on.
+func (m *Member) reopenSeats() {
 	for name := range m.vacating {
 		m.setSeated(name, true)
 	}

@@ -8,8 +8,8 @@ import (
 	"example.com/callscript/internal/runstore"
 )
 
-// StatusOf is the HTTP status for what came of looking up or changing a script,
-// run or delivery. An error of no known kind is a store's that cannot be reached.
+// StatusOf is the HTTP status for what came of admitting a run, or of looking up or
+// changing a script, run or delivery. Any other error means "not now".
 func StatusOf(err error) int {
 	switch {
 	case err == nil:

@@ -90,14 +90,11 @@ func readRunOptions(r *http.Request) (traced, bare bool, err error) {
 }
 
 func refuse(w http.ResponseWriter, err error) {
-	if errors.Is(err, host.ErrNoScript) {
-		problem(w, http.StatusNotFound, err.Error())
-		return
-	}
-	if !errors.Is(err, host.ErrOff) {
+	status := host.StatusOf(err)
+	if status == http.StatusServiceUnavailable && !errors.Is(err, host.ErrOff) {
 		w.Header().Set("Retry-After", "1")
 	}
-	problem(w, http.StatusServiceUnavailable, err.Error())
+	problem(w, status, err.Error())
 }
 
 var errTooLarge = errors.New("the variables are over the limit of 1 MB")
