@@ -19,7 +19,15 @@ type callSite []goja.StackFrame
 
 func (r *Runtime) callSite() callSite {
 	const depth = 6 // a Go function and a facade may lie above the script's frames
-	return r.vm.CaptureCallStack(depth, nil)
+	return r.script.siteOr(r.vm.CaptureCallStack(depth, nil), r.jobSite)
+}
+
+// siteOr returns site, or other if site has no frame in the script's files.
+func (s *Script) siteOr(site, other callSite) callSite {
+	if other == nil || slices.ContainsFunc(site, func(frame goja.StackFrame) bool { return s.moduleNamed(frame.SrcName()) != nil }) {
+		return site
+	}
+	return other
 }
 
 // place sets the position, source line and callers of failure from site.
@@ -72,13 +80,14 @@ func (r *Runtime) checkStopped(site callSite) {
 
 // guard runs work, which may run script code, and returns how it failed.
 func (r *Runtime) guard(work func()) (failure *Error) {
+	r.jobSite = nil
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
 		case *goja.InterruptedError:
 			if failure = r.failure; failure == nil {
 				reason, _ := cause.Value().(*Error)
-				failure = r.script.place(reason, cause.Stack())
+				failure = r.script.place(reason, r.script.siteOr(cause.Stack(), r.jobSite))
 			}
 		case *goja.StackOverflowError:
 			message := fmt.Sprintf("functions call each other more than %d deep; is a recursion missing its end?", maxCallDepth)

@@ -10,6 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/dop251/goja"
+
 	"example.com/callscript/engine"
 	. "example.com/callscript/internal/testkit"
 	"example.com/callscript/trace"
@@ -44,6 +46,7 @@ func TestEndlessScriptsAreStopped(t *testing.T) {
 		"for (;;) console.log(1)",
 		"('a'.repeat(15) + '!').repeat(9000).match(/(a+)+b|!/g)",
 		"Promise.resolve().then(function again() { Promise.resolve().then(again); })",
+		"Promise.resolve().then([].flat.bind({ length: 2 ** 53 }))",
 		"return { toJSON() { for (;;) {} } }",
 		"throw { toJSON() { for (;;) {} } }",
 		"Echo({ get text() { for (;;) {} } })",
@@ -54,6 +57,22 @@ func TestEndlessScriptsAreStopped(t *testing.T) {
 			FailsWith(t, err, "s.js:1:", "limits.scriptTime")
 		}
 	}
+}
+
+func TestSettingUpIsNotScriptTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slow := engine.Builtin{Name: "slow", Install: func(r *engine.Runtime) goja.Value {
+			time.Sleep(2 * time.Second)
+			value, err := r.VM().RunString("1")
+			Must(t, err)
+			return value
+		}}
+		e, err := engine.New(engine.Config{Builtins: []engine.Builtin{slow}})
+		Must(t, err)
+		outcome, err := compile(t, e, "return slow").Run(t.Context(), engine.Contact{})
+		Must(t, err)
+		Equal(t, outcome.Output.String(), "1")
+	})
 }
 
 func TestTimeInActionsIsNotScriptTime(t *testing.T) {

@@ -26,7 +26,7 @@ type meter struct {
 	computing bool
 	inGate    bool
 	finished  bool
-	shielded  bool
+	shields   int
 	readAt    time.Duration // on the processors' clock
 	used      time.Duration // of the limit
 	total     time.Duration // our own work included
@@ -117,7 +117,7 @@ func (m *meter) watch() {
 // interrupt makes the runtime's interrupt agree with the meter.
 func (m *meter) interrupt() {
 	switch {
-	case m.shielded:
+	case m.shields > 0:
 		m.vm.ClearInterrupt()
 	case m.stopped != nil:
 		m.vm.Interrupt(m.stopped)
@@ -200,14 +200,14 @@ func (m *meter) refund(used time.Duration) {
 
 // withoutInterrupt runs script code of our own, which is known to end.
 func (m *meter) withoutInterrupt(work func()) {
-	shield := func(on bool) {
+	shield := func(change int) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		m.shielded = on
+		m.shields += change
 		m.interrupt()
 	}
-	shield(true)
-	defer shield(false)
+	shield(+1)
+	defer shield(-1)
 	work()
 }
 

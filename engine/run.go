@@ -3,8 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"reflect"
-	"slices"
 	"time"
 
 	"github.com/dop251/goja"
@@ -81,7 +79,11 @@ func (s *Script) Run(ctx context.Context, contact Contact) (*Outcome, error) {
 	failure := checkVars(contact.Vars)
 	if failure == nil {
 		r.meter.enter()
-		failure = r.guard(func() { r.setUp(&contact) })
+		failure = r.guard(func() {
+			r.checkStopped(nil)
+			defer r.meter.refund(r.meter.beginOwnWork())
+			r.meter.withoutInterrupt(func() { r.setUp(&contact) })
+		})
 		if failure == nil {
 			failure = r.execute(&output)
 		}
@@ -109,10 +111,10 @@ func checkVars(vars JSON) *Error {
 }
 
 func (r *Runtime) setUp(contact *Contact) {
-	r.checkStopped(nil)
 	r.vm.SetMaxCallStackSize(maxCallDepth)
 	r.vm.SetParserOptions(parser.WithDisableSourceMaps)
 	r.vm.SetPromiseRejectionTracker(r.trackRejection)
+	r.vm.SetAsyncContextTracker((*jobTracker)(r))
 	if contact.records() || contact.Substitutes != nil {
 		r.recorder.readings.watch(r.ctx, r.vm, contact.Substitutes)
 	}
@@ -131,9 +133,6 @@ func (r *Runtime) setUp(contact *Contact) {
 }
 
 func (r *Runtime) setUpVars(contact *Contact) {
-	if len(contact.Vars.text) >= bulkBytes || contact.Tables != nil || contact.records() {
-		defer r.meter.refund(r.meter.beginOwnWork())
-	}
 	vars := contact.Vars
 	if vars.text == "" {
 		vars = emptyObject
@@ -172,46 +171,4 @@ func (r *Runtime) execute(output *JSON) *Error {
 		}
 		*output = JSON{value.orNull()}
 	})
-}
-
-// settled returns the result of a promise that a script returned.
-func (r *Runtime) settled(value goja.Value) goja.Value {
-	object, ok := value.(*goja.Object)
-	if !ok || object.ExportType() != promiseType {
-		return value
-	}
-	promise, _ := object.Export().(*goja.Promise)
-	switch promise.State() {
-	case goja.PromiseStateRejected:
-		r.failOnRejection(rejection{promise: promise})
-	case goja.PromiseStatePending:
-		r.fail(trace.KindException, nil, "the script returned a promise that never settles")
-	case goja.PromiseStateFulfilled:
-	}
-	return promise.Result()
-}
-
-var promiseType = reflect.TypeFor[*goja.Promise]()
-
-type rejection struct {
-	promise *goja.Promise
-	site    callSite
-}
-
-func (r *Runtime) trackRejection(promise *goja.Promise, operation goja.PromiseRejectionOperation) {
-	if operation == goja.PromiseRejectionReject {
-		r.rejections = append(r.rejections, rejection{promise, r.callSite()})
-	} else {
-		r.rejections = slices.DeleteFunc(r.rejections, func(other rejection) bool { return other.promise == promise })
-	}
-}
-
-func (r *Runtime) failOnRejection(rejected rejection) {
-	// Throwing the reason yields the stack that an Error was made with.
-	thrown := r.vm.Try(func() { panic(rejected.promise.Result()) })
-	site := callSite(thrown.Stack())
-	if len(site) == 0 {
-		site = rejected.site
-	}
-	r.fail(trace.KindException, site, "a promise was rejected and nothing handled it: %s", r.describe(thrown.Value()))
 }

@@ -31,7 +31,8 @@ type Runtime struct {
 	loaded          map[*module]*goja.Object
 	lateModules     []*module // whose literals the script's survey may lack
 	rejections      []rejection
-	failure         *Error // set by end
+	jobSite         callSite // of the then or await whose job ran last
+	failure         *Error   // set by end
 	releaseHandlers []goja.Value
 	releasing       bool
 	hasBigInt       bool

@@ -43,6 +43,12 @@ later();
 ---
 Promise.reject("bare"); // ### nothing handled it: bare
 ---
+const reply = Promise.resolve("{");
+reply.then(JSON.parse); // ### nothing handled it: SyntaxError
+---
+const result = Echo();
+Promise.resolve(1).then(result.on); // ### .on takes an object of handlers
+---
 Promise.reject(new Error("handled")).catch(() => {});
 ---
 /^(\w+\s?)*$/.test("I would like to talk to somebody about my last invoice please!"); // ### ^a regular expression took too long on this text; avoid
