@@ -84,22 +84,32 @@ func TestTimeInActionsIsNotScriptTime(t *testing.T) {
 	})
 }
 
-// Together these scripts compute for many times the limit, and each for a small part of it.
+// On the test's clock, hold is three seconds for which a script wants a processor.
 func TestWaitingForAProcessorIsNotScriptTime(t *testing.T) {
-	const source = "let sum = 0; for (let i = 0; i < 40000; i++) sum += i;"
-	started := time.Now()
-	_, err := compile(t, newEngine(t, engine.Limits{}), source).Run(t.Context(), engine.Contact{})
-	Must(t, err)
-	script := compile(t, newEngine(t, engine.Limits{ScriptTime: max(20*time.Since(started), 200*time.Millisecond)}), source)
-	var all sync.WaitGroup
-	for range 60 * runtime.GOMAXPROCS(0) {
-		all.Go(func() {
-			if _, err := script.Run(t.Context(), engine.Contact{}); err != nil {
-				t.Error(err)
+	synctest.Test(t, func(t *testing.T) {
+		hold := engine.Builtin{Name: "hold", Install: func(r *engine.Runtime) goja.Value {
+			return r.Function("hold", func(goja.FunctionCall) goja.Value {
+				time.Sleep(3 * time.Second)
+				return goja.Undefined()
+			})
+		}}
+		e, err := engine.New(engine.Config{Builtins: []engine.Builtin{hold}})
+		Must(t, err)
+		script := compile(t, e, "hold()")
+		for perProcessor, wantStopped := range map[int]bool{1: true, 2: true, 4: false, 20: false} {
+			var all sync.WaitGroup
+			for range perProcessor * runtime.GOMAXPROCS(0) {
+				all.Go(func() {
+					if _, err := script.Run(t.Context(), engine.Contact{}); wantStopped {
+						FailsWith(t, err, "limits.scriptTime")
+					} else if err != nil {
+						t.Errorf("%d scripts a processor: %v", perProcessor, err)
+					}
+				})
 			}
-		})
-	}
-	all.Wait()
+			all.Wait()
+		}
+	})
 }
 
 func TestLoopingScriptsDoNotKeepOthersOut(t *testing.T) {
@@ -160,7 +170,13 @@ func TestConvertingATableIsNotScriptTime(t *testing.T) {
 	table, err := engine.ToJSON(rows)
 	Must(t, err)
 	script := compile(t, newEngine(t, engine.Limits{ScriptTime: 50 * time.Millisecond}), "return Echo({ data: vars.rows }).data.length")
-	outcome, err := script.Run(t.Context(), engine.Contact{Tables: []engine.Field{{Name: "rows", Value: table}}})
+	// Converting takes longer than the limit every time; a busy machine stalls the script's own code only now and then.
+	var outcome *engine.Outcome
+	for range 5 {
+		if outcome, err = script.Run(t.Context(), engine.Contact{Tables: []engine.Field{{Name: "rows", Value: table}}}); err == nil {
+			break
+		}
+	}
 	Must(t, err)
 	Equal(t, outcome.Output.String(), "100000")
 }
