@@ -2,6 +2,7 @@ package trace
 
 import (
 	"encoding/base64"
+	"html"
 	"net/url"
 	"regexp"
 	"slices"
@@ -21,7 +22,8 @@ func (m *Masker) LearnSecret(value string) {
 	if value == "" || m.secrets[value] == value {
 		return
 	}
-	for _, form := range []string{value, jsontext.Escape(value), strings.ReplaceAll(value, " ", "+")} {
+	escaped := jsontext.Escape(value)
+	for _, form := range []string{value, escaped, jsontext.Escape(escaped), strings.ReplaceAll(value, " ", "+")} {
 		m.learnForm(form, value)
 	}
 }
@@ -129,13 +131,14 @@ func (m *Masker) learnLogin(pair string) {
 	m.LearnSecret(password)
 }
 
-// LearnText finds the secrets in text: JSON, a URL, a form, header lines, or
+// LearnText finds the secrets in text: JSON, XML, a URL, a form, header lines, or
 // name=value and "name": "value" anywhere in it.
 func (m *Masker) LearnText(text string) {
 	if isJSONText(text) {
 		m.LearnJSON("", text)
 		return
 	}
+	m.learnMarkedUp(text)
 	for i := 0; i < len(text); i++ {
 		switch {
 		case text[i] != ':' && text[i] != '=':
@@ -146,6 +149,33 @@ func (m *Masker) LearnText(text string) {
 		}
 	}
 }
+
+var (
+	// An open CDATA section ends the search at the next one, which keeps it linear.
+	xmlElement     = regexp.MustCompile(`<([\w:.-]+)(?:\s[^<>]*)?>\s*(?:<!\[CDATA\[((?:[^<]|<[^!])*?)\]\]>\s*|([^<]*))</`)
+	multipartField = regexp.MustCompile(`form-data; *name="([^"\r\n]*)".*\n(?:[^\r\n]+\r?\n)*\r?\n([^\r\n]*)`)
+)
+
+// learnMarkedUp finds the secret elements of XML, and fields of a multipart form.
+func (m *Masker) learnMarkedUp(text string) {
+	if strings.Contains(text, "</") {
+		for _, found := range xmlElement.FindAllStringSubmatch(text, -1) {
+			if m.IsSecretName(found[1]) {
+				m.learnEncoded(found[1], found[2], asWritten)
+				m.learnEncoded(found[1], strings.TrimSpace(found[3]), func(text string) (string, error) { return html.UnescapeString(text), nil })
+			}
+		}
+	}
+	if strings.Contains(text, "form-data;") {
+		for _, found := range multipartField.FindAllStringSubmatch(text, -1) {
+			if m.IsSecretName(found[1]) {
+				m.learnEncoded(found[1], found[2], asWritten)
+			}
+		}
+	}
+}
+
+func asWritten(text string) (string, error) { return text, nil }
 
 // passwordOf returns the password in what follows "://", even one that holds a
 // character which makes the URL invalid.
@@ -181,7 +211,7 @@ func (m *Masker) learnPair(before string, separator byte, after string) int {
 		}
 		return 0
 	}
-	skipped, unescape := len(after)-len(value), func(text string) (string, error) { return text, nil }
+	skipped, unescape := len(after)-len(value), asWritten
 	lineStart := strings.TrimRight(beforeName, " \t")
 	switch {
 	case strings.HasPrefix(value, `"`) || strings.HasPrefix(value, "'"):
@@ -227,7 +257,7 @@ var stringLiteral = regexp.MustCompile(`"[^"]*"|'[^']*'|` + "`[^`$]*`")
 func (m *Masker) LearnSource(line string) {
 	for _, found := range spelledOut.FindAllStringSubmatch(line, -1) {
 		if m.IsSecretName(found[1]) {
-			m.learnEncoded(found[1], strings.Join(found[2:], ""), func(text string) (string, error) { return text, nil })
+			m.learnEncoded(found[1], strings.Join(found[2:], ""), asWritten)
 		}
 	}
 	for _, literal := range stringLiteral.FindAllString(line, -1) {

@@ -176,23 +176,28 @@ type match struct {
 	isCard     bool
 }
 
-// findAll looks in text as it stands and as it reads once percent-decoded,
+// mostEncodings allows for a URL in the query of a URL in a form.
+const mostEncodings = 4
+
+// findAll looks in text as it stands and as it reads after each percent-decoding,
 // however much of it was encoded. The longest match at a place comes first.
 func (m *Masker) findAll(text string) (found []match) {
-	search := func(view string, inText func(int) int, cards bool) {
+	inText := func(i int) int { return i }
+	for view, decodings := text, 0; ; decodings++ {
+		decoded, offsets := percentDecode(view)
 		for i := range len(view) {
 			if secret, end := m.secretAt(view, i); end > 0 {
 				found = append(found, match{inText(i), inText(end), secret, false})
 			}
-			if card, end := cardAt(view, i); end > 0 && cards {
+			if card, end := cardAt(view, i); end > 0 && (decodings > 0 || offsets == nil) {
 				found = append(found, match{inText(i), inText(end), card, true})
 			}
 		}
-	}
-	decoded, offsets := percentDecode(text)
-	search(text, func(i int) int { return i }, offsets == nil)
-	if offsets != nil {
-		search(decoded, func(i int) int { return int(offsets[i]) }, true)
+		if offsets == nil || decodings > 0 && decoded == view || decodings == mostEncodings {
+			break
+		}
+		outer := inText
+		view, inText = decoded, func(i int) int { return outer(int(offsets[i])) }
 	}
 	slices.SortStableFunc(found, func(a, b match) int { return cmp.Or(a.start-b.start, b.end-a.end) })
 	return found

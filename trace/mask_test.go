@@ -35,10 +35,13 @@ func TestNamesThatSaySecret(t *testing.T) {
 
 func TestMasking(t *testing.T) {
 	for value, want := range map[string]string{
-		`["c=%7B%22cvv%22%3A%22737%22%7D"]`:                                                          `["c=%7B%22cvv%22%3A%22[secret 1]%22%7D"]`,
-		`{"secret":"a@b^c/d\"e","u":"?k=a@b%5Ec%2fd%22e&j=a%40b%5Ec%2Fd%5C%22e"}`:                    `{"secret":"[secret 1]","u":"?k=[secret 1]&j=[secret 1]"}`,
-		`["password=it's my phrase&a=1","http://bob:pa#s/s1@host/"]`:                                 `["password=[secret 1]&a=1","http://bob:[secret 2]@host/"]`,
-		`{"password":"Token"}`:                                                                       `{"password":"[secret 1]"}`,
+		`["c=%7B%22cvv%22%3A%22737%22%7D"]`:                                                 `["c=%7B%22cvv%22%3A%22[secret 1]%22%7D"]`,
+		`{"secret":"a@b^c/d\"e","u":"?k=a@b%5Ec%2fd%22e&j=a%40b%5Ec%2Fd%5C%22e"}`:           `{"secret":"[secret 1]","u":"?k=[secret 1]&j=[secret 1]"}`,
+		`["password=it's my phrase&a=1","http://bob:pa#s/s1@host/"]`:                        `["password=[secret 1]&a=1","http://bob:[secret 2]@host/"]`,
+		`["<a><w:Password T='x'>a&amp;bcdefg</w:Password><User>ann</User></a>","a&bcdefg"]`: `["<a><w:Password T='x'>[secret 1]</w:Password><User>ann</User></a>","[secret 1]"]`,
+		`["<Token>\n <Pin><![CDATA[1]<4]]></Pin><cvv/>7</Token>"]`:                          `["<Token>\n <Pin><![CDATA[[secret 1]]]></Pin><cvv/>7</Token>"]`,
+		`["--b\r\nX: form-data; name=\"pin\"\r\nY: z\r\n\r\n0143\r\n--b--"]`:                `["--b\r\nX: form-data; name=\"pin\"\r\nY: z\r\n\r\n[secret 1]\r\n--b--"]`,
+		`{"password":"Token"}`: `{"password":"[secret 1]"}`,
 		`["x abcdef y",{"token":"abcdef"},{"password":"other1"},"abcdef"]`:                           `["x [secret 1] y",{"token":"[secret 1]"},{"password":"[secret 2]"},"[secret 1]"]`,
 		`{"pin":"0143","a":"+12025550143","b":"202-555-0143","c":"/pin/0143?x=0143","d":"is 0143."}`: `{"pin":"[secret 1]","a":"+12025550143","b":"202-555-0143","c":"/pin/[secret 1]?x=[secret 1]","d":"is [secret 1]."}`,
 		`{"cvv":123,"n":123,"m":1234,"pinOk":true}`:                                                  `{"cvv":"[secret 1]","n":"[secret 1]","m":1234,"pinOk":true}`,
@@ -66,6 +69,7 @@ func TestCardNumbers(t *testing.T) {
 		"pay 4111 1111 1111 1111 12 30":       "pay [card 1 …1111] 12 30",
 		"5555-5555-5555-4444,378282246310005": "[card 1 …4444],[card 2 …0005]",
 		"n=4111%201111%201111%201111":         "n=[card 1 …1111]",
+		"n%3D4111%25201111%25201111%25201111": "n%3D[card 1 …1111]",
 		"%226011111111111117%22":              "%22[card 1 …1117]%22",
 		"4111111111111112":                    "4111111111111112",
 		"1234567812345670":                    "1234567812345670",
@@ -83,6 +87,7 @@ func TestASecretIsMaskedInEveryForm(t *testing.T) {
 		secret := "Zq" + AwkwardText().Draw(t, "middle") + "7wXk"
 		for _, form := range []string{
 			secret, template.Escape(secret), url.QueryEscape(secret), jsontext.Escape(secret),
+			template.Escape(url.QueryEscape(secret)), template.Escape(template.Escape(template.Escape(jsontext.Escape(secret)))), jsontext.Escape(jsontext.Escape(secret)),
 			base64.StdEncoding.EncodeToString([]byte("user:" + secret)),
 		} {
 			masker := trace.NewMasker(nil)
