@@ -3,7 +3,9 @@ package engine_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -55,6 +57,20 @@ func TestEndlessScriptsAreStopped(t *testing.T) {
 		for _, traced := range []bool{false, true} {
 			_, err := compile(t, e, source).Run(t.Context(), engine.Contact{Trace: traced})
 			FailsWith(t, err, "s.js:1:", "limits.scriptTime")
+		}
+	}
+}
+
+func TestAnEndlessLoopIsBlamedOnItsOwnLine(t *testing.T) {
+	e := newEngine(t, engine.Limits{ScriptTime: 30 * time.Millisecond})
+	for _, loop := range []string{"while (true) {}", "for (;;) continue;", "do ; while (1);", "again: for (;;) { continue again; }"} {
+		for _, around := range []string{"vars.a;\n%s", "async function f() { await vars.a;\n%s\n} f();", "switch (vars.a) { default:\n%s\n}"} {
+			script := compile(t, e, fmt.Sprintf(around, loop))
+			// A busy machine may stall the script before its loop.
+			Eventually(t, loop+" is blamed", func() bool {
+				_, err := script.Run(t.Context(), engine.Contact{})
+				return strings.HasPrefix(err.Error(), "s.js:2:1: the script computed")
+			})
 		}
 	}
 }

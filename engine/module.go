@@ -73,7 +73,7 @@ func (m *module) compileCode() *Error {
 	if err != nil {
 		return m.syntaxError(offset, message)
 	}
-	if m.program, err = goja.CompileAST(tree, true); err != nil {
+	if m.program, err = compileWithLoopsPlaced(tree); err != nil {
 		if syntax, ok := errors.AsType[*goja.CompilerSyntaxError](err); ok {
 			return m.syntaxError(syntax.Offset, syntax.Message)
 		}
