@@ -40,10 +40,11 @@ func (g *guessedScope) isLiteral(text string) bool {
 	return g.script.survey.literals[text] || g.script.engine.literals[text]
 }
 
-func (g *guessedScope) theScript() *Script         { return g.script }
-func (g *guessedScope) masking() Masking           { return nil }
-func (g *guessedScope) runID() string              { return "check" }
-func (g *guessedScope) checkUnfilled(string) error { return nil }
+func (g *guessedScope) theScript() *Script { return g.script }
+func (g *guessedScope) masking() Masking   { return nil }
+func (g *guessedScope) runID() string      { return "check" }
+
+func (g *guessedScope) unfilled(string) (none template.Placeholder, found bool) { return none, false }
 
 // checkProperties runs the action's own validation on what is literal.
 func (c *checker) checkProperties(a *action, call *ast.CallExpression, members []jsast.Member, open bool) {

@@ -137,6 +137,8 @@ func (r *Runtime) explain(message string) *Error {
 	switch {
 	case strings.HasPrefix(message, "RangeError: match timeout"): // it quotes the caller's text
 		return &Error{Kind: trace.KindLimit, Message: "a regular expression took too long on this text; avoid nested repetition such as (\\w+\\s?)*"}
+	case strings.HasPrefix(message, "TypeError: Could not convert &{"): // it prints Go's own data
+		message = "TypeError: an object with no toString cannot become text; use asjson(x)"
 	case strings.Contains(message, "Cannot mix BigInt"), strings.Contains(message, "Cannot convert a BigInt"):
 		message += "; an integer beyond 2^53 is a BigInt, to keep its digits: use String(x) as an id, x + 1n to compute, or Number(x) to round it"
 	case isUndefined && absentGlobals[name] != "":

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
+	"example.com/callscript/internal/printable"
 	"example.com/callscript/internal/suggest"
 	"example.com/callscript/internal/template"
 )
@@ -81,10 +81,7 @@ func (in *Input) conform(property *Property, s *slot) error {
 		text := s.Text()
 		i := slices.IndexFunc(property.Choices, func(choice string) bool { return strings.EqualFold(choice, text) })
 		if i < 0 {
-			if text = strconv.Quote(text); len(text) > 40 {
-				text = "it" // cut short, a secret could no longer be masked
-			}
-			return fmt.Errorf("%s is not one of %s", text, strings.Join(property.Choices, ", "))
+			return fmt.Errorf("%s is not one of %s", printable.Quote(text), strings.Join(property.Choices, ", "))
 		}
 		s.JSON = TextJSON(property.Choices[i])
 	}
@@ -141,7 +138,11 @@ func (in *Input) applyTemplate() error {
 		if i >= 0 {
 			in.slots[i].given = false
 			if value.Kind()&(Array|Object) != 0 && !in.action.Properties[i].Verbatim {
-				eachString(value, func(text string) { problem = errors.Join(problem, in.scope.checkUnfilled(text)) })
+				eachString(value, func(text string) {
+					if p, found := in.scope.unfilled(text); found {
+						problem = fmt.Errorf(`%s; in the template %q write the property as JSON text in quotes, as in '{"to":"%s"}'`, notFilled(p), name, p.Source)
+					}
+				})
 			}
 		}
 		in.give(property, Value{JSON: value}, problem)

@@ -66,7 +66,7 @@ type scope interface {
 	theScript() *Script
 	runID() string
 	masking() Masking
-	checkUnfilled(text string) error
+	unfilled(text string) (template.Placeholder, bool)
 }
 
 func (in *Input) slot(name string) *slot {

@@ -49,17 +49,28 @@ func (r *Runtime) readProperty(in *Input, name string, value goja.Value) {
 
 // checkUnfilled refuses text inside an object that its author meant to be filled.
 func (r *Runtime) checkUnfilled(text string) error {
-	if !r.isLiteral(text) {
+	p, found := r.unfilled(text)
+	if !found {
 		return nil
 	}
-	for _, p := range template.Parts(text) {
-		if root, _, _ := strings.Cut(p.Path, "."); root != "" && r.Child(r.vars, root) != nil {
-			filled := strings.Replace(text, p.Source, "${vars."+p.Path+"}", 1)
-			return fmt.Errorf("placeholders are not filled inside an object, so %s would go out as it is; write `%s`, or raw(%s) if the braces are meant",
-				p.Source, filled, jsontext.Quote(text))
+	filled := strings.Replace(text, p.Source, "${vars."+p.Path+"}", 1)
+	return fmt.Errorf("%s; write `%s`, or raw(%s) if the braces are meant", notFilled(p), filled, jsontext.Quote(text))
+}
+
+func notFilled(p template.Placeholder) string {
+	return "placeholders are not filled inside an object, so " + p.Source + " would go out as it is"
+}
+
+// unfilled returns the first placeholder of a literal that names a variable.
+func (r *Runtime) unfilled(text string) (template.Placeholder, bool) {
+	if r.isLiteral(text) {
+		for _, p := range template.Parts(text) {
+			if root, _, _ := strings.Cut(p.Path, "."); root != "" && r.Child(r.vars, root) != nil {
+				return p, true
+			}
 		}
 	}
-	return nil
+	return template.Placeholder{}, false
 }
 
 func (r *Runtime) theScript() *Script { return r.script }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"example.com/callscript/internal/printable"
 )
 
 // MaxTimeout is the longest timeout of one attempt.
@@ -92,7 +94,7 @@ func ParseRecipients(texts []string) ([]string, error) {
 		}
 		list, err := mail.ParseAddressList(strings.ReplaceAll(text, ";", ","))
 		if err != nil {
-			return nil, fmt.Errorf("%.100q is not an e-mail address", text)
+			return nil, fmt.Errorf("%s is not an e-mail address", printable.Quote(text))
 		}
 		for _, address := range list {
 			if !slices.Contains(recipients, address.Address) {

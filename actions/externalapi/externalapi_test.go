@@ -49,6 +49,12 @@ func TestRowsComeBack(t *testing.T) {
 	}
 }
 
+func TestTheTraceNamesAnEmptyFirstArray(t *testing.T) {
+	up := NewUpstream(t, Reply(200, `{"errors":[],"data":[{"id":1}]}`))
+	outcome := Open(t, fmt.Sprintf("endpoints: { api: { url: %q } }", up.URL), nil).Run(`ExternalApi({ endpoint: "api" })`)
+	Contains(t, strings.Join(outcome.Trace.Steps[0].Notes, ""), `first array, "errors", is empty`)
+}
+
 func TestTypes(t *testing.T) {
 	for _, c := range []struct{ name, cells, want string }{
 		{"string", `7, true, "", null, 12345678901234567890, []`, `["7","true","",null,"12345678901234567890"] 1`},

@@ -111,7 +111,7 @@ func (c *columnList) add(name string, key, _ gjson.Result) bool {
 	}
 	switch {
 	case utf8.RuneCountInString(name) > maxNameLength:
-		c.err = fmt.Errorf("has a column name of %d characters, %.40q…, and the limit is %d", utf8.RuneCountInString(name), name, maxNameLength)
+		c.err = fmt.Errorf("has a column name of %d characters, and the limit is %d", utf8.RuneCountInString(name), maxNameLength)
 	case c.duplicates > maxDuplicates:
 		c.err = fmt.Errorf("has more than %d duplicate property names among its columns, such as %q", maxDuplicates, key.Str)
 	case !c.known[name]:

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"example.com/callscript/actions/httpcall"
@@ -128,6 +129,9 @@ func (r *tableReader) read(reply engine.JSON) (*table, error) {
 		reject.AddString("reason", err.Error())
 		reject.Add("data", row)
 		t.rejects.Add(reject.String())
+	}
+	if r.shape == nil && len(rows) == 0 && len(s.path) > 0 {
+		t.notes = append(t.notes, fmt.Sprintf("the reply's first array, %q, is empty; if the rows are in a later one, give a sample that shows it", strings.Join(s.path, ".")))
 	}
 	for _, column := range slices.Concat(slices.Sorted(maps.Keys(r.types)), slices.Sorted(maps.Keys(r.labels))) {
 		if len(rows) > 0 && !slices.Contains(s.columns, column) {

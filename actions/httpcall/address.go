@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"example.com/callscript/engine"
+	"example.com/callscript/internal/printable"
 	"example.com/callscript/internal/template"
 )
 
@@ -55,7 +56,7 @@ func ParseAddress(address string) (*url.URL, error) {
 	}
 	if port := parsed.Port(); port != "" {
 		if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
-			return nil, fmt.Errorf("the port %.10s is not between 1 and 65535", port)
+			return nil, fmt.Errorf("the port %s is not between 1 and 65535", printable.Quote(port))
 		}
 	}
 	return parsed, checkHost(parsed.Hostname())

@@ -261,8 +261,10 @@ func (x *exchange) judgeError(err error, s *sending) {
 	case isConnection || !s.answered.Load() || x.outcome.Status != 0:
 		x.last.retry = ifRepeatable
 		x.fail(CodeNetwork, "the connection to %s was lost before its reply was complete: %v", host, rootCause(err))
+	case len(err.Error()) > 200: // it quotes the reply, where a secret that is cut short could not be masked
+		x.fail(CodeNetwork, "the reply from %s is not valid HTTP", host)
 	default:
-		x.fail(CodeNetwork, "the reply from %s is not valid HTTP: %.200v", host, err)
+		x.fail(CodeNetwork, "the reply from %s is not valid HTTP: %v", host, err)
 	}
 	x.outcome.MayHaveSucceeded = x.outcome.MayHaveSucceeded || sent
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"example.com/callscript/engine"
+	"example.com/callscript/internal/printable"
 	"example.com/callscript/internal/template"
 )
 
@@ -31,7 +32,7 @@ func readHeaders(in *engine.Input, header http.Header, allowLines bool) error {
 	}
 	for name, member := range object.Members() {
 		if member.Kind()&(engine.Text|engine.Number|engine.Boolean) == 0 {
-			return fmt.Errorf("the value of %.100q must be text, a number, true or false, not %s", name, member.Kind())
+			return fmt.Errorf("the value of %s must be text, a number, true or false, not %s", printable.Quote(name), member.Kind())
 		}
 		text := member.Text()
 		if err := CheckHeader(name, text); err != nil {
@@ -77,9 +78,9 @@ func CheckHeader(name, value string) error {
 	case name == "":
 		return errors.New("a header has no name")
 	case !httpguts.ValidHeaderFieldName(name):
-		return fmt.Errorf("%.100q is not a valid header name", name)
+		return fmt.Errorf("%s is not a valid header name", printable.Quote(name))
 	case !httpguts.ValidHeaderFieldValue(value):
-		return fmt.Errorf("the value of header %.100s holds a line break or another control character", name)
+		return fmt.Errorf("the value of header %s holds a line break or another control character", printable.Quote(name))
 	}
 	switch http.CanonicalHeaderKey(name) {
 	case "Host", "Content-Length", "Transfer-Encoding", "Connection":

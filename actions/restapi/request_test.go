@@ -94,7 +94,7 @@ func TestInvalidInputSendsNothing(t *testing.T) {
 		`serviceAddress: "ftp://a.example/"`:       "must start with http",
 		`serviceAddress: "a.example/x"`:            "must start with http",
 		`serviceAddress: "https:///x"`:             "no host",
-		`serviceAddress: "http://a.example:0/"`:    "the port 0",
+		`serviceAddress: "http://a.example:0/"`:    `the port "0"`,
 		`serviceAddress: "http://0x7f.1/"`:         "neither a name nor",
 		`serviceAddress: vars.base + "/a\r\nb"`:    "line break",
 		`serviceAddress: vars.base + "/{ani}"`:     "url`${base}/customers/${ani}`",
@@ -138,4 +138,18 @@ func TestInvalidInputSendsNothing(t *testing.T) {
 		Equal(t, Verdict(call(u, properties)), "InvalidInput missing_variable")
 	}
 	Equal(t, len(up.Seen()), 0)
+}
+
+func TestAMessageShowsNoPartOfALongSecret(t *testing.T) {
+	secret := strings.Repeat("Zq7wXk", 50)
+	u := Open(t, fmt.Sprintf("secrets: { key: %s }", secret), nil)
+	garbled := NewUpstream(t, Raw(secret+"\r\n\r\n"))
+	for _, properties := range []string{
+		`headers: { ["Bearer " + secret("key")]: "Authorization" }`, `headers: { [secret("key")]: [] }`,
+		`headers: { [secret("key")]: "\n" }`, `verb: secret("key")`, `verb: "POST"`,
+	} {
+		shown := TraceJSON(t, u.Run(fmt.Sprintf(`RestApi({ serviceAddress: %q, %s });`, garbled.URL, properties)).Trace)
+		Contains(t, shown, `"message":`)
+		Lacks(t, shown, "Zq7wXk")
+	}
 }

@@ -41,6 +41,8 @@ async function later() {
 }
 later();
 ---
+`${Object.create(null)}`; // ### ^TypeError: an object with no toString cannot become text
+---
 Promise.reject("bare"); // ### nothing handled it: bare
 ---
 const reply = Promise.resolve("{");

@@ -1,10 +1,12 @@
-// Package printable keeps untrusted text from acting on a terminal.
+// Package printable makes untrusted text safe to show in a message or on a terminal.
 package printable
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Line writes control characters, line breaks and the marks that reorder text
@@ -29,6 +31,16 @@ func Line(text string) string {
 		}
 	}
 	return out.String()
+}
+
+// Quote returns text in quotes for a message or, if it is long, only its length:
+// cut short, a secret in it could no longer be masked.
+func Quote(text string) string {
+	const longest = 100
+	if length := utf8.RuneCountInString(text); length > longest {
+		return fmt.Sprintf("a text of %d characters", length)
+	}
+	return strconv.Quote(text)
 }
 
 func acts(r rune) bool {

@@ -79,6 +79,7 @@ func (r *Reader) Next() (Row, error) {
 func (r *Reader) nextJSONLine() (engine.JSON, int, error) {
 	for {
 		l, ok := r.lines.next()
+		l.text = strings.TrimPrefix(l.text, "\ufeff") // where one file was appended to another
 		switch {
 		case !ok:
 			return engine.JSON{}, 0, io.EOF

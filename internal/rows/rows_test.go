@@ -65,7 +65,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { Equal(t, read("c.csv", text), twoRows) })
 	}
-	for _, text := range []string{twoRows, "\ufeff\r\n" + strings.ReplaceAll(twoRows, "\n", "\r\n \r\n"), utf16(t, twoRows)} {
+	for _, text := range []string{twoRows, "\ufeff\r\n" + strings.ReplaceAll(twoRows, "\n", "\r\n \r\n"), utf16(t, twoRows), strings.ReplaceAll(twoRows, "{", "\ufeff{")} {
 		Equal(t, read("c.jsonl", text), twoRows)
 		Equal(t, read("stdin", text), twoRows)
 	}
