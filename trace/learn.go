@@ -16,12 +16,13 @@ import (
 )
 
 // LearnSecret makes value a secret, also in its percent-encoded and
-// JSON-escaped forms.
+// JSON-escaped forms and, if it is digits, spelled out.
 func (m *Masker) LearnSecret(value string) {
 	value = strings.TrimSpace(value)
 	if value == "" || m.secrets[value] == value {
 		return
 	}
+	m.hasNumbers = m.hasNumbers || strings.Trim(value, digitCharacters) == ""
 	escaped := jsontext.Escape(value)
 	for _, form := range []string{value, escaped, jsontext.Escape(escaped), strings.ReplaceAll(value, " ", "+")} {
 		m.learnForm(form, value)
@@ -184,7 +185,7 @@ func passwordOf(rest string) string {
 	rest = upTo(rest[:min(len(rest), longestLogin)], "\n")
 	authority := upTo(rest, "/?# ")
 	at := strings.LastIndexByte(authority, '@')
-	if _, port, _ := strings.Cut(authority, ":"); at < 0 && strings.Trim(port, "0123456789") != "" && !strings.ContainsAny(port, "]{$") {
+	if _, port, _ := strings.Cut(authority, ":"); at < 0 && strings.Trim(port, digitCharacters) != "" && !strings.ContainsAny(port, "]{$") {
 		at = strings.LastIndexByte(rest, '@')
 	}
 	_, password, _ := strings.Cut(rest[:max(at, 0)], ":")

@@ -26,7 +26,8 @@ type Masker struct {
 	secrets      map[string]string // each form of a secret, to the secret
 	lengths      map[string][]int  // of the forms that start with these shortSecret bytes
 	shortLengths []int             // of the forms of short secrets
-	numbers      map[string]int
+	hasNumbers   bool              // among the secrets
+	numbers      map[string]int    // of the masks
 }
 
 // NewMasker returns a Masker for which names say secret too, besides the usual ones.
@@ -188,6 +189,9 @@ func (m *Masker) findAll(text string) (found []match) {
 		for i := range len(view) {
 			if secret, end := m.secretAt(view, i); end > 0 {
 				found = append(found, match{inText(i), inText(end), secret, false})
+			}
+			if end := m.spelledAt(view, i); end > 0 {
+				found = append(found, match{inText(i), inText(end), view[i:end], false})
 			}
 			if card, end := cardAt(view, i); end > 0 && (decodings > 0 || offsets == nil) {
 				found = append(found, match{inText(i), inText(end), card, true})

@@ -4,6 +4,8 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -80,6 +82,26 @@ func TestCardNumbers(t *testing.T) {
 		Equal(t, trace.NewMasker(nil).Text(text), want)
 	}
 	Equal(t, masked(`[4111111111111111]`), `["[card 1 …1111]"]`)
+}
+
+func TestDigitsThatAreReadBack(t *testing.T) {
+	Property(t, func(t *rapid.T) {
+		digits := rapid.StringMatching(`[0-9]{3,19}`).Draw(t, "digits")
+		separator := rapid.SampledFrom([]string{" ", ", ", ",", "-", "... ", " - ", "; ", "  ", " <break/> ", "…"}).Draw(t, "separator")
+		var groups []string
+		for group := range slices.Chunk([]byte(digits), rapid.IntRange(1, min(4, len(digits)/3)).Draw(t, "size")) {
+			groups = append(groups, string(group))
+		}
+		masker := trace.NewMasker(nil)
+		masker.LearnSecret(digits)
+		if got := masker.Text("It is " + strings.Join(groups, separator) + ". Right?"); !regexp.MustCompile(`^It is (\[[^]]+\])+\. Right\?$`).MatchString(got) {
+			t.Fatal(got)
+		}
+	})
+	const unrelated = "12.30 at 12:30, 12 of 30, +1-230-555-0143 or 9 1 2 3 0"
+	masker := trace.NewMasker(nil)
+	masker.LearnSecret("1230")
+	Equal(t, masker.Text(unrelated+", not 12 30"), unrelated+", not [secret 1]")
 }
 
 func TestASecretIsMaskedInEveryForm(t *testing.T) {

@@ -175,20 +175,13 @@ func capture() engine.Action {
 	})
 }
 
-// spellings returns digits as scripts pass them on: as a number, and spaced out to be read back.
+// spellings returns digits as scripts pass them on: as text, and as a number.
 func spellings(digits string) []string {
-	const group = 4
-	all, groups := []string{digits}, []string{}
-	if number := strings.TrimLeft(digits, "0"); len(number) >= group {
-		all = append(all, number)
+	const fewest = 4 // fewer would mask unrelated numbers
+	if number := strings.TrimLeft(digits, "0"); len(number) >= fewest {
+		return []string{digits, number}
 	}
-	for part := range slices.Chunk([]byte(digits), group) {
-		groups = append(groups, string(part))
-	}
-	for _, between := range []string{" ", ", ", ",", "-", ". "} {
-		all = append(all, strings.Join(strings.Split(digits, ""), between), strings.Join(groups, between))
-	}
-	return all
+	return []string{digits}
 }
 
 func connect(to Destination) work {
