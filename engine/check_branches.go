@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -142,20 +143,30 @@ func (c *checker) checkBranchNames(a *action, branch ast.Expression) {
 			c.checkBranchNames(a, use)
 		}
 	}
-	judge := func(other ast.Expression, warning bool) {
-		if name, ok := jsast.StringValue(c.tree.Resolve(other)); ok && !slices.Contains(a.Branches, name) {
+	judge := func(other ast.Expression, warning, strict bool) {
+		value := c.tree.Resolve(other)
+		if name, ok := jsast.StringValue(value); ok && !slices.Contains(a.Branches, name) {
 			c.find(other, warning, "%s", noSuchBranch(a, name))
+		}
+		number, isNumber := value.(*ast.NumberLiteral)
+		switch {
+		case !isNumber:
+		case !slices.Contains(a.Branches, fmt.Sprint(number.Value)):
+			c.find(other, warning, "%s", noSuchBranch(a, number.Literal))
+		case strict:
+			c.find(other, warning, `a branch is text, so this number never matches; write "%v"`, number.Value)
 		}
 	}
 	switch parent := c.tree.Parent(branch).(type) {
 	case *ast.SwitchStatement:
 		for _, clause := range parent.Body {
-			judge(clause.Test, false)
+			judge(clause.Test, false, true)
 		}
 	case *ast.BinaryExpression:
-		if slices.Contains([]token.Token{token.STRICT_EQUAL, token.STRICT_NOT_EQUAL, token.EQUAL, token.NOT_EQUAL}, parent.Operator) {
-			judge(parent.Left, true)
-			judge(parent.Right, true)
+		strict := parent.Operator == token.STRICT_EQUAL || parent.Operator == token.STRICT_NOT_EQUAL
+		if strict || parent.Operator == token.EQUAL || parent.Operator == token.NOT_EQUAL {
+			judge(parent.Left, true, strict)
+			judge(parent.Right, true, strict)
 		}
 	}
 }

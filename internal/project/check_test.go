@@ -50,6 +50,9 @@ templates: { push: { endpoint: crm, verb: POST }, slow: { timeOutInMilliSeconds:
 		{`var r = RestApi({ @ }); const b = r.branch; switch (b) { case "OK": }`, "error: RestApi has no branch", `try { secret("optional") } catch {}`},
 		{`return RestApi({ endpoint: "crm", serviceAddress: "https://other.example/v2" })`, "error: serviceAddress:", `return [RestApi({ endpoint: "crm", serviceAddress: "https://{host}/{v}/x" }), RestApi({ endpoint: "c{e}", nope: void 0 })]`},
 		{`return RestApi({ @, verb: "POST", parameters: JSON.stringify({ a: vars.a }) })`, "warning: parameters: this JSON text", `return RestApi({ @, parameters: JSON.stringify({ a: vars.a }) })`},
+		{`switch (Menu({ say: "?" }).branch) { case 1: }`, `error: a branch is text, so this number never matches; write "1"`, `switch (Menu({ say: "?" }).branch) { case "1": }`},
+		{`return Menu({ say: "?" }).branch === 1`, "warning: a branch is text", `return Menu({ say: "?" }).branch == 1`},
+		{`switch (RestApi({ @ }).branch) { case 200: }`, `error: RestApi has no branch "200"`, `const r = RestApi({ @ }); switch (r.statusCode) { case 200: return r.branch }`},
 		{`secret("kye")`, `error: the configuration's secrets have no "kye"`, `secret("key"); secret(vars.name)`},
 
 		{`RestApi({ @ })`, "warning: nothing looks at the branch", `vars.r = RestApi({ @ })`},
