@@ -78,12 +78,20 @@ func (a *app) testCommand() *cobra.Command {
 	return command
 }
 
+const misspeltSuffix = ".test.yml"
+
 // loadSuites reads everything before anything runs. A script with no cases counts toward coverage too.
 func (a *app) loadSuites(paths []string, coverage *scripttest.Coverage) (suites []*suite, err error) {
 	scripts, scriptsErr := filesUnder(paths, ".js")
 	caseFiles, casesErr := filesUnder(paths, scripttest.Suffix)
-	if err := cmp.Or(scriptsErr, casesErr); err != nil {
+	misnamed, misnamedErr := filesUnder(paths, misspeltSuffix)
+	if err := cmp.Or(scriptsErr, casesErr, misnamedErr); err != nil {
 		return nil, err
+	}
+	for _, file := range misnamed {
+		if name, found := strings.CutSuffix(file, misspeltSuffix); found {
+			return nil, fmt.Errorf("%s: its cases would not be run; name it %s", file, name+scripttest.Suffix)
+		}
 	}
 	projects, seen := a.offline(), map[string]bool{}
 	for _, file := range append(caseFiles, scripts...) {

@@ -27,7 +27,11 @@ func masksIn(t *trace.Trace) []string {
 func computedOn(ctx context.Context, t *trace.Trace, script *engine.Script, baseline *Report) string {
 	const mostMasks, mostLiterals = 20, 30
 	literals := slices.DeleteFunc(script.Literals(), func(text string) bool { return strings.Trim(text, ". ") == "" || jsontext.Escape(text) != text })
-	standIns := append([]string{"7391", "0000", "9999", "4111111111111111", "5555555555554444", "378282246310005", "x"}, literals[:min(len(literals), mostLiterals)]...)
+	standIns := append([]string{"0000", "9999", "4111111111111111", "5555555555554444", "378282246310005", "x"}, literals[:min(len(literals), mostLiterals)]...)
+	const digits = "739158260473"
+	for length := range len(digits) {
+		standIns = append(standIns, digits[:length+1])
+	}
 	masks := masksIn(t)
 	for _, mask := range masks[:min(len(masks), mostMasks)] {
 		for _, standIn := range standIns {
