@@ -148,6 +148,9 @@ func (s *Script) Sources() map[string]string {
 	return sources
 }
 
+// ComputesRequires reports whether a run may read more of the Project than Sources.
+func (s *Script) ComputesRequires() bool { return s.survey.computesRequires }
+
 // Mentions reports whether name is an identifier in the source.
 func (s *Script) Mentions(name string) bool { return s.survey.identifiers[name] }
 

@@ -27,8 +27,9 @@ type survey struct {
 	// tell an accessor from a plain property.
 	reflective bool
 	// mayBacktrack says that a regular expression repeats a group.
-	mayBacktrack bool
-	delegates    bool // with yield*
+	mayBacktrack     bool
+	delegates        bool // with yield*
+	computesRequires bool
 }
 
 // requirement is a require of a literal path.
@@ -59,7 +60,7 @@ func (s *survey) read(body *ast.BlockStatement) {
 			s.names[node.Name.String()], s.identifiers[node.Name.String()] = true, true
 			if node.Name == "require" && !s.readRequire(node, parents) {
 				shadowsRequire = shadowsRequire || declares(parents[len(parents)-1], node)
-				s.reflective = true // it may load code that has not been surveyed
+				s.computesRequires, s.reflective = true, true // it may load code that has not been surveyed
 			}
 		case *ast.PropertyShort:
 			s.readProperty(node.Name.Name.String(), nil)
@@ -140,6 +141,7 @@ func (s *survey) add(other *survey) {
 	maps.Copy(s.computed, other.computed)
 	s.reflective = s.reflective || other.reflective
 	s.delegates = s.delegates || other.delegates
+	s.computesRequires = s.computesRequires || other.computesRequires
 	s.mayBacktrack = s.mayBacktrack || other.mayBacktrack
 }
 

@@ -1,6 +1,6 @@
 // Package cluster lets replicas that share a PostgreSQL database share a business
 // unit's limits. Each reports in, and reads the others' reports, in the
-// background: no request waits on the database.
+// background: no request waits on the database for a limit.
 package cluster
 
 import (
@@ -48,7 +48,16 @@ var schema = &database.Schema{Name: "replicas", Steps: []string{`
 		asked_at timestamptz NOT NULL,
 		PRIMARY KEY (replica, scarce),
 		UNIQUE (unit, scarce, seat)
-	)`,
+	);
+	CREATE UNLOGGED TABLE callscript_call (
+		unit     text NOT NULL,
+		call     text NOT NULL,
+		replica  text NOT NULL,
+		url      text NOT NULL,
+		began_at timestamptz NOT NULL,
+		PRIMARY KEY (unit, call)
+	);
+	CREATE INDEX ON callscript_call (unit, began_at)`,
 }}
 
 // Member is this replica.
@@ -63,11 +72,12 @@ type Member struct {
 	Replicas atomic.Int64
 	Down     atomic.Bool
 
-	id       string
-	db       *database.DB
-	share    httpcall.Share
-	failedAt time.Time
-	adopted  time.Time // until when a pause that came from another lasts
+	id        string
+	db        *database.DB
+	reporting atomic.Pointer[database.DB] // db, while the reports succeed
+	share     httpcall.Share
+	failedAt  time.Time
+	adopted   time.Time // until when a pause that came from another lasts
 	// contested has each limit that this replica may have a ticket for, and since
 	// when another has waited for its seat.
 	contested map[string]time.Time
@@ -112,6 +122,7 @@ func (m *Member) noteOutcome(err error) {
 	switch wasDown := m.Down.Swap(err != nil); {
 	case err != nil:
 		m.failedAt = time.Now()
+		m.reporting.Store(nil)
 		m.reopenSeats()
 		if m.Client().SetPeers(httpcall.Health{}); !wasDown {
 			m.Log.Error("the database is down; scripts run on this replica's last share of the limits", "error", err)
@@ -157,6 +168,10 @@ func (m *Member) report(ctx context.Context) (err error) {
 		m.id, m.db.Unit, own.Ended, own.Failed, own.LastSecond, pause.Seconds(), m.HangUps.recent())
 	if err == nil && time.Since(m.failedAt) > settling { // with its row go a dead replica's seats
 		_, err = m.db.ExecContext(ctx, `DELETE FROM callscript_replica WHERE unit = $1 AND seen_at < now() - interval '10 seconds'`, m.db.Unit)
+	}
+	if err == nil {
+		m.reporting.Store(m.db)
+		err = m.forgetCalls(ctx)
 	}
 	if err != nil {
 		return err

@@ -251,3 +251,14 @@ func TestCallsThatOutlastADrainAreReleased(t *testing.T) {
 	Must(t, s.wait())
 	Contains(t, s.log.String(), "released expired")
 }
+
+func TestACallOutlivesItsSettings(t *testing.T) {
+	t.Parallel()
+	for _, settings := range []string{"", "calls: { twilio: { authToken: another-token, publicUrl: https://other.example.com } }"} {
+		s := serve(t, files{"callscript.yaml": strings.Replace(lineSettings, "700ms", "1m", 1), "s.js": `Play({ say: "Hello." }); Play({ say: "Goodbye." });`})
+		Contains(t, s.webhook(twilioToken, "/twilio/s", callForm("CA1", "ringing")).body, "Hello.")
+		s.reload(files{"callscript.yaml": settings})
+		Contains(t, s.webhook(twilioToken, "/twilio/s?step=1", callForm("CA1", "in-progress")).body, "Goodbye.")
+		Equal(t, s.webhook(twilioToken, "/twilio/s", callForm("CA2", "ringing")).body, "")
+	}
+}

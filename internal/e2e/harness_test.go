@@ -150,6 +150,13 @@ func (s *served) await(route, path, want string) (last reply) {
 	return last
 }
 
+// reload writes files, and waits until serve has looked at them.
+func (s *served) reload(changed files) {
+	before := strings.Count(s.log.String(), "msg=reloaded")
+	changed.writeTo(s.t, s.dir)
+	Eventually(s.t, "it reloads", func() bool { return strings.Count(s.log.String(), "msg=reloaded") > before })
+}
+
 // stored is the bytes of the data folder.
 func (s *served) stored() string {
 	var all strings.Builder

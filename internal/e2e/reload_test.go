@@ -3,7 +3,8 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"strings"
+	"os"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -51,9 +52,7 @@ func TestReloadsAndADrainFailNoAcceptedRun(t *testing.T) {
 		case 3:
 			next["callscript.yaml"] = "endpoints: ["
 		}
-		before := strings.Count(s.log.String(), "msg=reloaded")
-		next.writeTo(t, s.dir)
-		Eventually(t, "it reloads", func() bool { return strings.Count(s.log.String(), "msg=reloaded") > before })
+		s.reload(next)
 	}
 	Eventually(t, "the last version serves", func() bool {
 		defer finished.Add(1)
@@ -102,4 +101,52 @@ func TestADrainFinishesRunsAndStoresThem(t *testing.T) {
 	Equal(t, got.at("output"), "Success")
 	Must(t, s.wait())
 	Contains(t, s.stored(), got.at("id"))
+}
+
+func TestAComputedRequireKeepsItsVersion(t *testing.T) {
+	t.Parallel()
+	upstream, address := newGate(t)
+	s := serve(t, files{
+		"callscript.yaml": loopback, "lib/es.json": `"hola"`,
+		"s.js": fmt.Sprintf(`RestApi({ serviceAddress: %q, timeOutInMilliSeconds: 90000 }); return require("./lib/" + vars.language);`, address),
+	})
+	greeting := func() string { return s.run("s", `{"language":"es"}`).at("output") }
+	running := make(chan string)
+	go func() { running <- greeting() }()
+	<-upstream.arrived
+	s.reload(files{"lib/es.json": `"buenas"`})
+	upstream.open()
+	Equal(t, []string{<-running, greeting()}, []string{"hola", "buenas"})
+
+	s.reload(files{"lib/es.json": `"buen`})
+	Equal(t, greeting(), "buenas")
+	Contains(t, s.log.String(), "a file was refused", "lib/es.json:1:", "result=refused")
+}
+
+func TestATimeZoneNeedsARestart(t *testing.T) {
+	t.Parallel()
+	s := serve(t, files{"callscript.yaml": "timeZone: Asia/Tokyo", "s.js": "return [new Date(0).getHours(), localTime(0).hour];"})
+	s.reload(files{"callscript.yaml": "timeZone: America/New_York"})
+	Equal(t, s.run("s", "").at("output"), "[9,9]")
+	Contains(t, s.log.String(), "timeZone needs a restart")
+}
+
+// This is how Kubernetes mounts a folder, here with one time for all files, as Nix has.
+func TestLinkedFoldersAreServedAndWatched(t *testing.T) {
+	t.Parallel()
+	dir := files{"..1/ivr/s.js": "return 1;", "..2/ivr/s.js": "return 2;"}.writeTo(t, t.TempDir())
+	outside := files{"s.js": "return 3;"}.writeTo(t, t.TempDir())
+	for link, target := range map[string]string{"..data": "..1", "..next": "..2", "ivr": "..data/ivr", "loop": ".", "outside": outside} {
+		if err := os.Symlink(target, filepath.Join(dir, link)); err != nil {
+			t.Skip("this system makes no links: ", err)
+		}
+	}
+	for _, release := range []string{"..1", "..2"} {
+		Must(t, os.Chtimes(filepath.Join(dir, release, "ivr/s.js"), time.Time{}, time.Unix(1, 0)))
+	}
+	s := serveDir(t, dir)
+	Equal(t, s.get("/v1/scripts").at("scripts.#.name"), `["ivr/s"]`)
+	Equal(t, s.run("ivr/s", "").at("output"), "1")
+	Must(t, os.Rename(filepath.Join(dir, "..next"), filepath.Join(dir, "..data")))
+	Eventually(t, "the second release serves", func() bool { return s.run("ivr/s", "").at("output") == "2" })
 }

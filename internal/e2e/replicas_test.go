@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -203,6 +204,25 @@ func TestAHangUpReachesTheReplicaThatHoldsTheCall(t *testing.T) {
 	Equal(t, replicas[1].webhook(twilioToken, "/twilio/s", callForm("CA 1", "completed")).status, http.StatusOK)
 	id := replicas[2].await("/v1/runs", "runs.#", "1").at("runs.0.id")
 	Contains(t, replicas[2].get("/v1/runs/"+id).body, "caller_hangup")
+}
+
+func TestAFirstWebhookRepeatedElsewhereStartsNoSecondRun(t *testing.T) {
+	t.Parallel()
+	database := Postgres(t)
+	var replicas []*served
+	for i := range 2 {
+		settings := strings.Replace(lineSettings, "twilio: {", fmt.Sprintf("twilio: { replicaUrl: https://r%d.example.com,", i), 1)
+		replicas = append(replicas, serve(t, files{"callscript.yaml": settings + "database: " + database, "s.js": `Menu({ say: "Press 1." });`}))
+	}
+	awaitReplicas(replicas)
+	first := func(s *served) string { return s.webhook(twilioToken, "/twilio/s", callForm("CA1", "ringing")).body }
+	Contains(t, first(replicas[0]), "https://r0.example.com/twilio/s?step=1")
+	Contains(t, first(replicas[1]), `<Response><Redirect method="POST">https://r0.example.com/twilio/s</Redirect></Response>`)
+	Equal(t, sumOf(replicas, "liveRuns"), 1)
+
+	replicas[0].kill()
+	awaitReplicas(replicas[1:])
+	Contains(t, first(replicas[1]), "https://r1.example.com/twilio/s?step=1")
 }
 
 func TestReplicasShareTheBreaker(t *testing.T) {

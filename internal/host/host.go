@@ -36,11 +36,10 @@ type Host struct {
 	Log     *slog.Logger
 	Runs    *runstore.Store
 	Metrics *telemetry.Metrics
-	HangUps *cluster.HangUps // nil without a database that replicas share
+	Member  *cluster.Member // nil without a database that replicas share
 
 	options   Options
 	spans     *telemetry.Spans // or nil
-	member    *cluster.Member  // or nil
 	reloading sync.Mutex
 	version   atomic.Pointer[Version]
 
@@ -75,10 +74,10 @@ func Start(ctx context.Context, options Options) (*Host, error) {
 	chores, stop := context.WithCancel(context.Background())
 	h.stopChores = stop
 	if options.Config.Database.Value != "" {
-		h.member = &cluster.Member{Location: p.Location(), Log: h.Log, SetShare: h.setShare, Client: func() *httpcall.Client { return h.Version().Client }}
-		h.HangUps, p.Queue.Unreachable = &h.member.HangUps, h.member.Down.Load
-		h.member.Recall()
-		h.chores.Go(func() { h.member.Run(chores) })
+		h.Member = &cluster.Member{Location: p.Location(), Log: h.Log, SetShare: h.setShare, Client: func() *httpcall.Client { return h.Version().Client }}
+		p.Queue.Unreachable = h.Member.Down.Load
+		h.Member.Recall()
+		h.chores.Go(func() { h.Member.Run(chores) })
 	}
 	h.chores.Go(func() { h.watchFiles(chores, seen) })
 	h.chores.Go(func() { h.workDeliveries(chores) })

@@ -1,17 +1,12 @@
 package host
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"testing/fstest"
-	"time"
 
 	"example.com/callscript/engine"
 	"example.com/callscript/internal/access"
@@ -26,6 +21,9 @@ type Version struct {
 	Keys    access.Keys
 	// Refused says why the configuration on disk is not the one in use, or is "".
 	Refused string
+
+	snapshot   map[string]string // by path; empty unless a script computes what it requires
+	staleFiles bool              // are in it
 }
 
 // Script is a script file, by its path without .js.
@@ -53,46 +51,6 @@ func (v *Version) Endpoints() []project.EndpointInfo {
 	return v.Project.Endpoints(scripts)
 }
 
-// watchFiles polls, which unlike notifications works on every file system and
-// through the links that containers mount. A change must hold still for one
-// look, so that a file is not loaded half written.
-func (h *Host) watchFiles(ctx context.Context, loaded string) {
-	for previous := loaded; ; {
-		if engine.Sleep(ctx, 250*time.Millisecond) != nil {
-			return
-		}
-		now := h.fingerprint()
-		if now != loaded && now == previous {
-			loaded = now
-			h.Reload()
-		}
-		previous = now
-	}
-}
-
-func (h *Host) fingerprint() string {
-	var text strings.Builder
-	note := func(path string) {
-		if info, err := os.Stat(path); err == nil {
-			fmt.Fprintln(&text, path, info.Size(), info.ModTime().UnixNano())
-		}
-	}
-	c := h.options.Config
-	note(c.File)
-	root := c.Dir + string(filepath.Separator)
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil || path == root:
-		case entry.IsDir() && (entry.Name()[0] == '.' || entry.Name() == "node_modules"):
-			return filepath.SkipDir
-		case slices.Contains([]string{".js", ".cjs", ".json", ".yaml", ".pem", ".crt", ".key"}, filepath.Ext(path)):
-			note(path)
-		}
-		return nil
-	})
-	return text.String()
-}
-
 // Reload reads the project again. What is broken is refused, and its last good version serves on.
 func (h *Host) Reload() {
 	h.reloading.Lock()
@@ -107,7 +65,7 @@ func (h *Host) Reload() {
 	next := h.load(p, before)
 	next.Refused = refused
 	for _, script := range next.Scripts {
-		if refused != "" || script.Stale || script.Off != "" {
+		if refused != "" || next.staleFiles || script.Stale || script.Off != "" {
 			result = "refused"
 		}
 	}
@@ -127,29 +85,37 @@ func (h *Host) reloadConfig(before *Version) (*project.Project, error) {
 		return nil, errors.New(old.File + " is gone")
 	case c.Database != old.Database || c.DataDir != old.DataDir || c.BusinessUnit != old.BusinessUnit || (c.Server.Certificate == nil) != (old.Server.Certificate == nil):
 		return nil, errors.New("a change of database, dataDir or businessUnit, or to or from TLS, needs a restart")
+	case c.TimeZone.String() != old.TimeZone.String():
+		return nil, errors.New("a change of timeZone needs a restart, because Date goes by the process's zone")
 	}
 	return before.Project.Reload(c)
 }
 
 func (h *Host) load(p *project.Project, before *Version) *Version {
 	tokens := append(slices.Clone(p.Config.Server.Tokens), access.Token{Value: h.options.AdminToken, Role: access.Admin})
-	v := &Version{Project: p, Scripts: map[string]*Script{}, Keys: access.NewKeys(tokens)}
+	v := &Version{Project: p, Scripts: map[string]*Script{}, Keys: access.NewKeys(tokens), snapshot: map[string]string{}}
 	files, err := project.ScriptFiles(p.Config.Dir)
 	if err != nil {
 		h.Log.Error("the scripts could not be listed; the last good ones serve on", "error", err)
-		v.Scripts = before.Scripts
+		v.Scripts, v.snapshot = before.Scripts, before.snapshot
 		return v
 	}
+	// Scripts are compiled while the snapshot is empty, so they are checked against the disk.
+	disk, needsSnapshot := overlay{v.snapshot, engine.ProjectDir(p.Config.Dir)}, false
 	for _, file := range files {
 		path, _ := filepath.Rel(p.Config.Dir, file)
 		name := strings.TrimSuffix(filepath.ToSlash(path), ".js")
-		v.Scripts[name] = h.loadScript(p, name, file, before.Scripts[name])
+		s := h.loadScript(p, disk, name, file, before.Scripts[name])
+		v.Scripts[name], needsSnapshot = s, needsSnapshot || s.Compiled != nil && s.Compiled.ComputesRequires()
+	}
+	if needsSnapshot {
+		h.takeSnapshot(v, before)
 	}
 	return v
 }
 
-func (h *Host) loadScript(p *project.Project, name, file string, before *Script) *Script {
-	s, path, disk := &Script{Name: name}, name+".js", engine.ProjectDir(p.Config.Dir)
+func (h *Host) loadScript(p *project.Project, disk fs.FS, name, file string, before *Script) *Script {
+	s, path := &Script{Name: name}, name+".js"
 	compile := func(text string, files fs.FS) (*engine.Script, *engine.Report) {
 		return project.Checked(p.Engine.Compile(engine.Source{Name: path, Path: path, Text: text, Project: files}))
 	}
@@ -182,17 +148,4 @@ func (h *Host) loadScript(p *project.Project, name, file string, before *Script)
 		s.Sources[file] = masker.Source(source)
 	}
 	return s
-}
-
-// overlay has the files that a script was compiled with, and then those on disk.
-type overlay struct {
-	sources map[string]string
-	disk    fs.FS
-}
-
-func (o overlay) Open(name string) (fs.File, error) {
-	if text, found := o.sources[name]; found {
-		return fstest.MapFS{name: {Data: []byte(text)}}.Open(name)
-	}
-	return o.disk.Open(name)
 }

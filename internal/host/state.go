@@ -50,8 +50,8 @@ func (h *Host) Limits() Limits {
 	for server, pause := range load.OpenServers {
 		limits.ServerBreakers[masker.Text(server)] = breakerOf(pause)
 	}
-	if h.member != nil {
-		limits.Replicas, limits.DatabaseUp = int(max(h.member.Replicas.Load(), 1)), !h.member.Down.Load()
+	if h.Member != nil {
+		limits.Replicas, limits.DatabaseUp = int(max(h.Member.Replicas.Load(), 1)), !h.Member.Down.Load()
 	}
 	return limits
 }

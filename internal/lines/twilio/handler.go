@@ -36,8 +36,8 @@ type callKey struct{ sid, script string }
 // Handler serves POST /twilio/{name...}.
 func Handler(h *host.Host) http.Handler {
 	twilio := &handler{Host: h, calls: map[callKey]*call{}, scripts: map[string]bool{}}
-	if h.HangUps != nil {
-		h.HangUps.Listen(func(sid string) { twilio.endCalls(sid, nil) })
+	if h.Member != nil {
+		h.Member.HangUps.Listen(func(sid string) { twilio.endCalls(sid, nil) })
 	}
 	return twilio
 }
@@ -55,23 +55,43 @@ func Signature(token, address string, form url.Values) string {
 }
 
 // isSigned uses the request's URI as it came: rebuilt, it could differ in ' and +.
-func isSigned(settings *config.Twilio, r *http.Request) bool {
-	return slices.ContainsFunc([]string{settings.PublicURL, settings.ReplicaURL}, func(base string) bool {
-		return base != "" && hmac.Equal([]byte(r.Header.Get("X-Twilio-Signature")), []byte(Signature(settings.AuthToken, base+r.RequestURI, r.PostForm)))
-	})
+// Any of the settings' tokens may go with any of their URLs.
+func isSigned(r *http.Request, settings []*config.Twilio) bool {
+	for _, addressed := range settings {
+		for _, base := range []string{addressed.PublicURL, addressed.ReplicaURL} {
+			if base != "" && slices.ContainsFunc(settings, func(s *config.Twilio) bool {
+				return hmac.Equal([]byte(r.Header.Get("X-Twilio-Signature")), []byte(Signature(s.AuthToken, base+r.RequestURI, r.PostForm)))
+			}) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// validFor returns the settings with a token that a call's webhooks may be signed
+// under: the current ones, and those that it began with.
+func (h *handler) validFor(sid string, current *config.Calls) []*config.Twilio {
+	valid := []*config.Twilio{&current.Twilio}
+	for _, c := range h.callsOf(sid) {
+		valid = append(valid, &c.settings.Twilio)
+	}
+	return slices.DeleteFunc(valid, func(s *config.Twilio) bool { return s.AuthToken == "" })
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	settings := &h.Version().Config.Calls
 	r.Body = http.MaxBytesReader(w, r.Body, 64<<10)
+	err := r.ParseForm()
+	valid := h.validFor(r.PostForm.Get("CallSid"), settings)
 	// Twilio reads a reply in plain text aloud, so refusals have no body.
 	switch {
-	case settings.Twilio.AuthToken == "":
+	case len(valid) == 0:
 		w.WriteHeader(http.StatusNotFound)
 	case r.Method != http.MethodPost:
 		h.Log.Warn("a Twilio webhook must be set to POST")
 		w.WriteHeader(http.StatusMethodNotAllowed)
-	case r.ParseForm() != nil || !isSigned(&settings.Twilio, r):
+	case err != nil || !isSigned(r, valid):
 		h.Log.Warn("a Twilio webhook was badly signed; check calls.twilio.authToken and publicUrl")
 		w.WriteHeader(http.StatusForbidden)
 	case r.PostForm.Get("CallSid") == "":
@@ -87,8 +107,8 @@ func (h *handler) verbsFor(r *http.Request, settings *config.Calls) string {
 	key := callKey{strings.Clone(form.Get("CallSid")), strings.Clone(r.PathValue("name"))}
 	if slices.Contains([]string{"completed", "busy", "failed", "no-answer", "canceled"}, form.Get("CallStatus")) || form.Get("QueueResult") == "hangup" {
 		// The status callback is set on the number, so it may reach any replica.
-		if !h.endCalls(key.sid, form) && h.HangUps != nil {
-			h.HangUps.Tell(key.sid)
+		if !h.endCalls(key.sid, form) && h.Member != nil {
+			h.Member.HangUps.Tell(key.sid)
 		}
 		return ""
 	}
@@ -96,6 +116,12 @@ func (h *handler) verbsFor(r *http.Request, settings *config.Calls) string {
 		return "" // ringing, or answered
 	}
 	step, _ := strconv.Atoi(r.URL.Query().Get("step"))
+	// A first webhook goes to the public URL, so its repeat may reach another replica.
+	if own := settings.Twilio.ReplicaURL; step == 0 && own != "" && h.Member != nil {
+		if holder := h.Member.ClaimCall(r.Context(), url.QueryEscape(key.sid)+r.URL.EscapedPath(), own+r.URL.EscapedPath()); holder != "" {
+			return redirect(holder)
+		}
+	}
 	c, err := h.find(key, step == 0, r)
 	verbs := ""
 	if err == nil {

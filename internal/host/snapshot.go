@@ -1,0 +1,59 @@
+package host
+
+import (
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"testing/fstest"
+
+	"example.com/callscript/engine"
+	"example.com/callscript/internal/jsontext"
+	"example.com/callscript/internal/project"
+	"example.com/callscript/internal/textfile"
+)
+
+func isRequirable(path string) bool {
+	return slices.Contains([]string{".js", ".cjs", ".json"}, filepath.Ext(path))
+}
+
+// takeSnapshot reads every file that a computed require could load, so that a run
+// gets it as it was when the run began. A broken one keeps its last good text.
+func (h *Host) takeSnapshot(v, before *Version) {
+	disk := engine.ProjectDir(v.Config.Dir)
+	_ = project.Walk(v.Config.Dir, nil, func(file, _ string) {
+		path, _ := filepath.Rel(v.Config.Dir, file)
+		if path = filepath.ToSlash(path); !isRequirable(path) {
+			return
+		}
+		reader, err := disk.Open(path)
+		if err != nil {
+			return // a require of it fails, and says why
+		}
+		defer reader.Close()
+		text, err := textfile.Read(path, reader, engine.MaxInputBytes)
+		last, known := before.snapshot[path]
+		if err == nil && known && text != last {
+			_, err = v.Engine.Compile(engine.Source{Name: "require", Text: "require(" + jsontext.Quote("./"+path) + ")", Project: overlay{map[string]string{path: text}, disk}})
+		}
+		switch {
+		case err == nil:
+			v.snapshot[path] = text
+		case known:
+			v.snapshot[path], v.staleFiles = last, true
+			h.Log.Error("a file was refused; a computed require gets its last good version", "file", path, "error", err)
+		}
+	})
+}
+
+// overlay has some files' text, and under that the rest.
+type overlay struct {
+	sources map[string]string
+	rest    fs.FS
+}
+
+func (o overlay) Open(name string) (fs.File, error) {
+	if text, found := o.sources[name]; found {
+		return fstest.MapFS{name: {Data: []byte(text)}}.Open(name)
+	}
+	return o.rest.Open(name)
+}

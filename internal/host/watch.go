@@ -1,0 +1,50 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/callscript/engine"
+	"example.com/callscript/internal/project"
+)
+
+// watchFiles polls, which unlike notifications works on every file system and
+// through the links that containers mount. A change must hold still for one
+// look, so that a file is not loaded half written.
+func (h *Host) watchFiles(ctx context.Context, loaded string) {
+	for previous := loaded; ; {
+		if engine.Sleep(ctx, 250*time.Millisecond) != nil {
+			return
+		}
+		now := h.fingerprint()
+		if now != loaded && now == previous {
+			loaded = now
+			h.Reload()
+		}
+		previous = now
+	}
+}
+
+// fingerprint has where links lead, since the files of two releases may have one size and time.
+func (h *Host) fingerprint() string {
+	var text strings.Builder
+	note := func(path, target string) {
+		if info, err := os.Stat(path); err == nil {
+			fmt.Fprintln(&text, path, target, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	c := h.options.Config
+	target, _ := filepath.EvalSymlinks(c.File)
+	note(c.File, target)
+	_ = project.Walk(c.Dir, nil, func(path, target string) {
+		if isRequirable(path) || slices.Contains([]string{".yaml", ".pem", ".crt", ".key"}, filepath.Ext(path)) {
+			note(path, target)
+		}
+	})
+	return text.String()
+}
