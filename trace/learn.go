@@ -2,7 +2,6 @@ package trace
 
 import (
 	"encoding/base64"
-	"html"
 	"net/url"
 	"regexp"
 	"slices"
@@ -22,7 +21,9 @@ func (m *Masker) LearnSecret(value string) {
 	if value == "" || m.secrets[value] == value {
 		return
 	}
-	m.hasNumbers = m.hasNumbers || strings.Trim(value, digitCharacters) == ""
+	if strings.Trim(value, digitCharacters) == "" {
+		m.longestNumber = max(m.longestNumber, len(value))
+	}
 	escaped := jsontext.Escape(value)
 	for _, form := range []string{value, escaped, jsontext.Escape(escaped), strings.ReplaceAll(value, " ", "+")} {
 		m.learnForm(form, value)
@@ -88,6 +89,9 @@ func (m *Masker) learnValue(secretName string, value gjson.Result) {
 // learnCredential learns a value that has a secret name, and the parts of it
 // that may turn up alone.
 func (m *Masker) learnCredential(name, value string) {
+	if value == "true" || value == "false" || value == "null" {
+		return
+	}
 	scheme, credential, _ := strings.Cut(strings.TrimSpace(value), " ")
 	if credential == "" && !strings.Contains(strings.ToLower(name), "type") {
 		scheme = ""
@@ -139,7 +143,8 @@ func (m *Masker) LearnText(text string) {
 		m.LearnJSON("", text)
 		return
 	}
-	m.learnMarkedUp(text)
+	m.learnXML(text)
+	m.learnMultipart(text)
 	for i := 0; i < len(text); i++ {
 		switch {
 		case text[i] != ':' && text[i] != '=':
@@ -147,31 +152,6 @@ func (m *Masker) LearnText(text string) {
 			m.learnEncoded("", passwordOf(text[i+3:]), url.PathUnescape)
 		default:
 			i += m.learnPair(text[:i], text[i], text[i+1:])
-		}
-	}
-}
-
-var (
-	// An open CDATA section ends the search at the next one, which keeps it linear.
-	xmlElement     = regexp.MustCompile(`<([\w:.-]+)(?:\s[^<>]*)?>\s*(?:<!\[CDATA\[((?:[^<]|<[^!])*?)\]\]>\s*|([^<]*))</`)
-	multipartField = regexp.MustCompile(`form-data; *name="([^"\r\n]*)".*\n(?:[^\r\n]+\r?\n)*\r?\n([^\r\n]*)`)
-)
-
-// learnMarkedUp finds the secret elements of XML, and fields of a multipart form.
-func (m *Masker) learnMarkedUp(text string) {
-	if strings.Contains(text, "</") {
-		for _, found := range xmlElement.FindAllStringSubmatch(text, -1) {
-			if m.IsSecretName(found[1]) {
-				m.learnEncoded(found[1], found[2], asWritten)
-				m.learnEncoded(found[1], strings.TrimSpace(found[3]), func(text string) (string, error) { return html.UnescapeString(text), nil })
-			}
-		}
-	}
-	if strings.Contains(text, "form-data;") {
-		for _, found := range multipartField.FindAllStringSubmatch(text, -1) {
-			if m.IsSecretName(found[1]) {
-				m.learnEncoded(found[1], found[2], asWritten)
-			}
 		}
 	}
 }

@@ -21,13 +21,13 @@ const shortSecret = 6
 // equal for equal values. Learn everything first, then mask. One Masker serves
 // one run, on one goroutine.
 type Masker struct {
-	rule         nameRule
-	verdicts     map[string]bool   // of rule, by name
-	secrets      map[string]string // each form of a secret, to the secret
-	lengths      map[string][]int  // of the forms that start with these shortSecret bytes
-	shortLengths []int             // of the forms of short secrets
-	hasNumbers   bool              // among the secrets
-	numbers      map[string]int    // of the masks
+	rule          nameRule
+	verdicts      map[string]bool   // of rule, by name
+	secrets       map[string]string // each form of a secret, to the secret
+	lengths       map[string][]int  // of the forms that start with these shortSecret bytes
+	shortLengths  []int             // of the forms of short secrets
+	longestNumber int               // of the secrets that are digits
+	numbers       map[string]int    // of the masks
 }
 
 // NewMasker returns a Masker for which names say secret too, besides the usual ones.

@@ -1,6 +1,7 @@
 package trace_test
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"net/url"
@@ -37,12 +38,14 @@ func TestNamesThatSaySecret(t *testing.T) {
 
 func TestMasking(t *testing.T) {
 	for value, want := range map[string]string{
-		`["c=%7B%22cvv%22%3A%22737%22%7D"]`:                                                 `["c=%7B%22cvv%22%3A%22[secret 1]%22%7D"]`,
-		`{"secret":"a@b^c/d\"e","u":"?k=a@b%5Ec%2fd%22e&j=a%40b%5Ec%2Fd%5C%22e"}`:           `{"secret":"[secret 1]","u":"?k=[secret 1]&j=[secret 1]"}`,
-		`["password=it's my phrase&a=1","http://bob:pa#s/s1@host/"]`:                        `["password=[secret 1]&a=1","http://bob:[secret 2]@host/"]`,
-		`["<a><w:Password T='x'>a&amp;bcdefg</w:Password><User>ann</User></a>","a&bcdefg"]`: `["<a><w:Password T='x'>[secret 1]</w:Password><User>ann</User></a>","[secret 1]"]`,
-		`["<Token>\n <Pin><![CDATA[1]<4]]></Pin><cvv/>7</Token>"]`:                          `["<Token>\n <Pin><![CDATA[[secret 1]]]></Pin><cvv/>7</Token>"]`,
-		`["--b\r\nX: form-data; name=\"pin\"\r\nY: z\r\n\r\n0143\r\n--b--"]`:                `["--b\r\nX: form-data; name=\"pin\"\r\nY: z\r\n\r\n[secret 1]\r\n--b--"]`,
+		`["c=%7B%22cvv%22%3A%22737%22%7D"]`:                                                         `["c=%7B%22cvv%22%3A%22[secret 1]%22%7D"]`,
+		`{"secret":"a@b^c/d\"e","u":"?k=a@b%5Ec%2fd%22e&j=a%40b%5Ec%2Fd%5C%22e"}`:                   `{"secret":"[secret 1]","u":"?k=[secret 1]&j=[secret 1]"}`,
+		`["password=it's my phrase&a=1","http://bob:pa#s/s1@host/"]`:                                `["password=[secret 1]&a=1","http://bob:[secret 2]@host/"]`,
+		`["<a><w:Password T='x'>a&amp;bcdefg</w:Password><User>ann</User></a>","a&bcdefg"]`:         `["<a><w:Password T='x'>[secret 1]</w:Password><User>ann</User></a>","[secret 1]"]`,
+		`["<a>\n <Pin><![CDATA[1]<4]]></Pin><cvv/>7</a>"]`:                                          `["<a>\n <Pin><![CDATA[[secret 1]]]></Pin><cvv/>7</a>"]`,
+		`["--b\r\nX: form-data; name=\"pin\"\r\nY: z\r\n\r\n0143\r\n--b--"]`:                        `["--b\r\nX: form-data; name=\"pin\"\r\nY: z\r\n\r\n[secret 1]\r\n--b--"]`,
+		`["<?xml version='1.0' encoding='latin1'?><Token><Pin>1234</Pin><Id>abcdefg</Id></Token>"]`: `["<?xml version='1.0' encoding='latin1'?><Token><Pin>[secret 1]</Pin><Id>[secret 2]</Id></Token>"]`,
+		`["<p>Send Bearer <token> with it</p>","<PinOk>true</PinOk>","pinOk=false"]`:                `["<p>Send Bearer <token> with it</p>","<PinOk>true</PinOk>","pinOk=false"]`,
 		`{"password":"Token"}`: `{"password":"[secret 1]"}`,
 		`["x abcdef y",{"token":"abcdef"},{"password":"other1"},"abcdef"]`:                           `["x [secret 1] y",{"token":"[secret 1]"},{"password":"[secret 2]"},"[secret 1]"]`,
 		`{"pin":"0143","a":"+12025550143","b":"202-555-0143","c":"/pin/0143?x=0143","d":"is 0143."}`: `{"pin":"[secret 1]","a":"+12025550143","b":"202-555-0143","c":"/pin/[secret 1]?x=[secret 1]","d":"is [secret 1]."}`,
@@ -87,7 +90,7 @@ func TestCardNumbers(t *testing.T) {
 func TestDigitsThatAreReadBack(t *testing.T) {
 	Property(t, func(t *rapid.T) {
 		digits := rapid.StringMatching(`[0-9]{3,19}`).Draw(t, "digits")
-		separator := rapid.SampledFrom([]string{" ", ", ", ",", "-", "... ", " - ", "; ", "  ", " <break/> ", "…"}).Draw(t, "separator")
+		separator := rapid.SampledFrom([]string{" ", ", ", ",", "-", "... ", " - ", "; ", "  ", ` <break time="300ms"/> `, "…"}).Draw(t, "separator")
 		var groups []string
 		for group := range slices.Chunk([]byte(digits), rapid.IntRange(1, min(4, len(digits)/3)).Draw(t, "size")) {
 			groups = append(groups, string(group))
@@ -98,10 +101,18 @@ func TestDigitsThatAreReadBack(t *testing.T) {
 			t.Fatal(got)
 		}
 	})
-	const unrelated = "12.30 at 12:30, 12 of 30, +1-230-555-0143 or 9 1 2 3 0"
-	masker := trace.NewMasker(nil)
-	masker.LearnSecret("1230")
-	Equal(t, masker.Text(unrelated+", not 12 30"), unrelated+", not [secret 1]")
+	for _, c := range []struct{ secret, text, want string }{
+		{"1230", "12.30 at 12:30, 12 of 30, $1,230 or +1-230-555-0143", ""},
+		{"123", "Press 1 or 2 or 3.", ""},
+		{"123456", "1234.56", ""},
+		{"1230", "It is 12 30.", "It is [secret 1]."},
+		{"4821", "是4 8 2 1对, try 1 4 8 2 1 2", "是[secret 1]对, try 1 [secret 1] 2"},
+		{"123456789", "123-45-6789", "[secret 1]"},
+	} {
+		masker := trace.NewMasker(nil)
+		masker.LearnSecret(c.secret)
+		Equal(t, masker.Text(c.text), cmp.Or(c.want, c.text))
+	}
 }
 
 func TestASecretIsMaskedInEveryForm(t *testing.T) {
