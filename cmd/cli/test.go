@@ -78,20 +78,12 @@ func (a *app) testCommand() *cobra.Command {
 	return command
 }
 
-const misspeltSuffix = ".test.yml"
-
 // loadSuites reads everything before anything runs. A script with no cases counts toward coverage too.
 func (a *app) loadSuites(paths []string, coverage *scripttest.Coverage) (suites []*suite, err error) {
 	scripts, scriptsErr := filesUnder(paths, ".js")
 	caseFiles, casesErr := filesUnder(paths, scripttest.Suffix)
-	misnamed, misnamedErr := filesUnder(paths, misspeltSuffix)
-	if err := cmp.Or(scriptsErr, casesErr, misnamedErr); err != nil {
+	if err := cmp.Or(scriptsErr, casesErr); err != nil {
 		return nil, err
-	}
-	for _, file := range misnamed {
-		if name, found := strings.CutSuffix(file, misspeltSuffix); found {
-			return nil, fmt.Errorf("%s: its cases would not be run; name it %s", file, name+scripttest.Suffix)
-		}
 	}
 	projects, seen := a.offline(), map[string]bool{}
 	for _, file := range append(caseFiles, scripts...) {
@@ -100,6 +92,9 @@ func (a *app) loadSuites(paths []string, coverage *scripttest.Coverage) (suites 
 			continue
 		}
 		seen[name] = true
+		if _, err := os.Stat(name + ".test.yml"); err == nil {
+			return nil, fmt.Errorf("%s.test.yml: its cases would not be run; name it %[1]s%s", name, scripttest.Suffix)
+		}
 		s := &suite{File: name + scripttest.Suffix}
 		var problem error
 		if s.project, problem = projects.at(filepath.Dir(file)); problem != nil {

@@ -19,9 +19,9 @@ func (m *Member) ClaimCall(ctx context.Context, call, url string) (holder string
 		WITH alive AS (SELECT id FROM callscript_replica WHERE unit = $1 AND seen_at > now() - interval '3 seconds')
 		INSERT INTO callscript_call AS held VALUES ($1, $2, $3, $4, now())
 		ON CONFLICT (unit, call) DO UPDATE SET
-			replica = CASE WHEN held.replica IN (TABLE alive) THEN held.replica ELSE $3 END,
+			replica = CASE WHEN held.replica IN (TABLE alive) AND held.url <> $4 THEN held.replica ELSE $3 END,
 			url     = CASE WHEN held.replica IN (TABLE alive) THEN held.url ELSE $4 END
-		RETURNING CASE WHEN replica = $3 THEN '' ELSE url END`, db.Unit, call, m.id, url).Scan(&holder)
+		RETURNING CASE WHEN url = $4 THEN '' ELSE url END`, db.Unit, call, m.id, url).Scan(&holder)
 	if err != nil {
 		m.Log.Warn("a call could not be claimed; repeated at another replica, its first webhook would start it again", "error", err)
 	}

@@ -48,7 +48,7 @@ var schema = &database.Schema{Name: "replicas", Steps: []string{`
 		asked_at timestamptz NOT NULL,
 		PRIMARY KEY (replica, scarce),
 		UNIQUE (unit, scarce, seat)
-	);
+	)`, `
 	CREATE UNLOGGED TABLE callscript_call (
 		unit     text NOT NULL,
 		call     text NOT NULL,

@@ -260,5 +260,6 @@ func TestACallOutlivesItsSettings(t *testing.T) {
 		s.reload(files{"callscript.yaml": settings})
 		Contains(t, s.webhook(twilioToken, "/twilio/s?step=1", callForm("CA1", "in-progress")).body, "Goodbye.")
 		Equal(t, s.webhook(twilioToken, "/twilio/s", callForm("CA2", "ringing")).body, "")
+		Equal(t, s.webhook(twilioToken, "/twilio/another", callForm("CA1", "ringing")).body, "")
 	}
 }

@@ -107,19 +107,23 @@ func TestAComputedRequireKeepsItsVersion(t *testing.T) {
 	t.Parallel()
 	upstream, address := newGate(t)
 	s := serve(t, files{
-		"callscript.yaml": loopback, "lib/es.json": `"hola"`,
+		"callscript.yaml": loopback, "lib/es.json": `"hola"`, "lib/fr.js": `module.exports = "salut";`, "jsconfig.json": "// a\n{}",
 		"s.js": fmt.Sprintf(`RestApi({ serviceAddress: %q, timeOutInMilliSeconds: 90000 }); return require("./lib/" + vars.language);`, address),
 	})
 	greeting := func() string { return s.run("s", `{"language":"es"}`).at("output") }
 	running := make(chan string)
 	go func() { running <- greeting() }()
 	<-upstream.arrived
-	s.reload(files{"lib/es.json": `"buenas"`})
+	s.reload(files{"lib/es.json": `"buenas"`, "jsconfig.json": "// b\n{}"})
 	upstream.open()
 	Equal(t, []string{<-running, greeting()}, []string{"hola", "buenas"})
 
+	Lacks(t, s.log.String(), "refused")
+
 	s.reload(files{"lib/es.json": `"buen`})
 	Equal(t, greeting(), "buenas")
+	s.reload(files{"lib/fr.js": `require("./missing.js");`})
+	Equal(t, s.run("s", `{"language":"fr"}`).at("output"), "salut")
 	Contains(t, s.log.String(), "a file was refused", "lib/es.json:1:", "result=refused")
 }
 
@@ -134,9 +138,9 @@ func TestATimeZoneNeedsARestart(t *testing.T) {
 // This is how Kubernetes mounts a folder, here with one time for all files, as Nix has.
 func TestLinkedFoldersAreServedAndWatched(t *testing.T) {
 	t.Parallel()
-	dir := files{"..1/ivr/s.js": "return 1;", "..2/ivr/s.js": "return 2;"}.writeTo(t, t.TempDir())
+	dir := files{"..1/ivr/s.js": "return 1;", "..2/ivr/s.js": "return 2;", "lib/a.js": ""}.writeTo(t, t.TempDir())
 	outside := files{"s.js": "return 3;"}.writeTo(t, t.TempDir())
-	for link, target := range map[string]string{"..data": "..1", "..next": "..2", "ivr": "..data/ivr", "loop": ".", "outside": outside} {
+	for link, target := range map[string]string{"..data": "..1", "..next": "..2", "ivr": "..data/ivr", "loop": ".", "..1/ivr/loop": ".", "shared": "lib", "outside": outside} {
 		if err := os.Symlink(target, filepath.Join(dir, link)); err != nil {
 			t.Skip("this system makes no links: ", err)
 		}

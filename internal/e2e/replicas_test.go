@@ -221,6 +221,14 @@ func TestAFirstWebhookRepeatedElsewhereStartsNoSecondRun(t *testing.T) {
 	Equal(t, sumOf(replicas, "liveRuns"), 1)
 
 	replicas[0].kill()
+	replicas[0] = serveDir(t, replicas[0].dir)
+	restarted := time.Now()
+	Eventually(t, "it reports in beside its old self, unless that has lapsed", func() bool {
+		return replicas[0].get("/v1/limits").at("replicas") == "3" || time.Since(restarted) > 3*time.Second
+	})
+	Contains(t, first(replicas[0]), "Press 1.")
+
+	replicas[0].kill()
 	awaitReplicas(replicas[1:])
 	Contains(t, first(replicas[1]), "https://r1.example.com/twilio/s?step=1")
 }

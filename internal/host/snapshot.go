@@ -20,6 +20,11 @@ func isRequirable(path string) bool {
 // gets it as it was when the run began. A broken one keeps its last good text.
 func (h *Host) takeSnapshot(v, before *Version) {
 	disk := engine.ProjectDir(v.Config.Dir)
+	check := func(path, text string) error {
+		source := engine.Source{Name: "require", Text: "require(" + jsontext.Quote("./"+path) + ")", Project: overlay{map[string]string{path: text}, disk}}
+		_, report := project.Checked(v.Engine.Compile(source))
+		return report.Err()
+	}
 	_ = project.Walk(v.Config.Dir, nil, func(file, _ string) {
 		path, _ := filepath.Rel(v.Config.Dir, file)
 		if path = filepath.ToSlash(path); !isRequirable(path) {
@@ -33,14 +38,13 @@ func (h *Host) takeSnapshot(v, before *Version) {
 		text, err := textfile.Read(path, reader, engine.MaxInputBytes)
 		last, known := before.snapshot[path]
 		if err == nil && known && text != last {
-			_, err = v.Engine.Compile(engine.Source{Name: "require", Text: "require(" + jsontext.Quote("./"+path) + ")", Project: overlay{map[string]string{path: text}, disk}})
+			err = check(path, text)
 		}
-		switch {
-		case err == nil:
-			v.snapshot[path] = text
-		case known:
+		if err != nil && known && check(path, last) == nil {
 			v.snapshot[path], v.staleFiles = last, true
 			h.Log.Error("a file was refused; a computed require gets its last good version", "file", path, "error", err)
+		} else if text != "" {
+			v.snapshot[path] = text
 		}
 	})
 }

@@ -24,8 +24,9 @@ func FilesEndingIn(dir, suffix string) (files []string, err error) {
 }
 
 // Walk visits the files in dir and below, each with its path through no link. It
-// leaves out hidden folders, node_modules and those named in skip, and follows a
-// link to a folder only inside dir. It goes on past a folder that cannot be read.
+// leaves out hidden folders, node_modules and those named in skip, and goes on past
+// one that cannot be read. It follows a link to a folder only into a hidden one in
+// dir, which is how Kubernetes mounts them; any other there is reached by its own name.
 func Walk(dir string, skip []string, visit func(path, target string)) error {
 	root, err := filepath.Abs(dir)
 	if err == nil {
@@ -34,33 +35,33 @@ func Walk(dir string, skip []string, visit func(path, target string)) error {
 	if err != nil {
 		return err
 	}
-	w := walker{append(slices.Clip(skip), "node_modules"), visit}
-	return w.walk(dir, []string{root})
+	w := walker{root, append(slices.Clip(skip), "node_modules"), visit, map[string]bool{}}
+	return w.walk(dir, root)
 }
 
 type walker struct {
-	skip  []string
-	visit func(path, target string)
+	root   string
+	skip   []string
+	visit  func(path, target string)
+	walked map[string]bool // by target
 }
 
-// walk takes the targets of the folders from the root down to dir.
-func (w *walker) walk(dir string, targets []string) error {
+func (w *walker) walk(dir, dirTarget string) error {
+	w.walked[dirTarget] = true
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		name, isDir := entry.Name(), entry.IsDir()
-		path, target := filepath.Join(dir, name), filepath.Join(targets[len(targets)-1], name)
+		name, isDir, follows := entry.Name(), entry.IsDir(), true
+		path, target := filepath.Join(dir, name), filepath.Join(dirTarget, name)
 		if entry.Type()&fs.ModeSymlink != 0 {
 			target, _ = filepath.EvalSymlinks(target) // one that leads nowhere is reported when it is read
 			info, err := os.Stat(target)
-			isDir = err == nil && info.IsDir()
+			isDir, follows = err == nil && info.IsDir(), strings.HasPrefix(target, w.root+string(filepath.Separator)+".")
 		}
-		if !isDir {
+		switch {
+		case !isDir:
 			w.visit(path, target)
-			continue
-		}
-		inRoot, _ := filepath.Rel(targets[0], target)
-		if name[0] != '.' && !slices.Contains(w.skip, name) && filepath.IsLocal(inRoot) && !slices.Contains(targets, target) {
-			err = errors.Join(err, w.walk(path, append(targets, target)))
+		case follows && name[0] != '.' && !slices.Contains(w.skip, name) && !w.walked[target]:
+			err = errors.Join(err, w.walk(path, target))
 		}
 	}
 	return err

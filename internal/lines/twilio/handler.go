@@ -71,9 +71,11 @@ func isSigned(r *http.Request, settings []*config.Twilio) bool {
 
 // validFor returns the settings with a token that a call's webhooks may be signed
 // under: the current ones, and those that it began with.
-func (h *handler) validFor(sid string, current *config.Calls) []*config.Twilio {
+func (h *handler) validFor(key callKey, current *config.Calls) []*config.Twilio {
 	valid := []*config.Twilio{&current.Twilio}
-	for _, c := range h.callsOf(sid) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if c := h.calls[key]; c != nil {
 		valid = append(valid, &c.settings.Twilio)
 	}
 	return slices.DeleteFunc(valid, func(s *config.Twilio) bool { return s.AuthToken == "" })
@@ -83,7 +85,8 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	settings := &h.Version().Config.Calls
 	r.Body = http.MaxBytesReader(w, r.Body, 64<<10)
 	err := r.ParseForm()
-	valid := h.validFor(r.PostForm.Get("CallSid"), settings)
+	key := callKey{strings.Clone(r.PostForm.Get("CallSid")), strings.Clone(r.PathValue("name"))}
+	valid := h.validFor(key, settings)
 	// Twilio reads a reply in plain text aloud, so refusals have no body.
 	switch {
 	case len(valid) == 0:
@@ -94,17 +97,16 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case err != nil || !isSigned(r, valid):
 		h.Log.Warn("a Twilio webhook was badly signed; check calls.twilio.authToken and publicUrl")
 		w.WriteHeader(http.StatusForbidden)
-	case r.PostForm.Get("CallSid") == "":
+	case key.sid == "":
 		w.WriteHeader(http.StatusBadRequest)
 	default:
 		w.Header().Set("Content-Type", "text/xml; charset=utf-8")
-		_, _ = io.WriteString(w, `<?xml version="1.0" encoding="UTF-8"?>`+element("Response", h.verbsFor(r, settings)))
+		_, _ = io.WriteString(w, `<?xml version="1.0" encoding="UTF-8"?>`+element("Response", h.verbsFor(r, key, settings)))
 	}
 }
 
-func (h *handler) verbsFor(r *http.Request, settings *config.Calls) string {
+func (h *handler) verbsFor(r *http.Request, key callKey, settings *config.Calls) string {
 	form := r.PostForm
-	key := callKey{strings.Clone(form.Get("CallSid")), strings.Clone(r.PathValue("name"))}
 	if slices.Contains([]string{"completed", "busy", "failed", "no-answer", "canceled"}, form.Get("CallStatus")) || form.Get("QueueResult") == "hangup" {
 		// The status callback is set on the number, so it may reach any replica.
 		if !h.endCalls(key.sid, form) && h.Member != nil {
