@@ -9,13 +9,10 @@ import (
 	"maps"
 	"net"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
-	"time"
 
 	"example.com/callscript/engine"
 	"example.com/callscript/trace"
@@ -88,8 +85,7 @@ func (x *exchange) authorize() (http.Header, bool) {
 
 func (x *exchange) attempt(header http.Header, record *trace.Attempt) {
 	for target := x.request.URL; ; {
-		s := x.newSending()
-		response, err := s.send(x, target, header)
+		s, response, err := x.send(target, header)
 		if err == nil {
 			err = x.readReply(response)
 		}
@@ -106,66 +102,6 @@ func (x *exchange) attempt(header http.Header, record *trace.Attempt) {
 		target, record.Redirects = next, append(record.Redirects, next.String())
 		x.outcome.Reply, x.last.unreadable = Reply{}, nil
 	}
-}
-
-// sending watches one request go out.
-type sending struct {
-	ctx      context.Context
-	cancel   context.CancelFunc
-	sent     atomic.Bool // some of it may have reached the server
-	answered atomic.Bool
-	lost     atomic.Bool // its connection, and net/http would have sent it again
-}
-
-var errConnectionLost = errors.New("the connection was closed")
-
-func (x *exchange) newSending() *sending {
-	s := &sending{}
-	s.ctx, s.cancel = x.untilDeadline()
-	s.ctx = httptrace.WithClientTrace(withDialDeadline(s.ctx, x.deadline()), &httptrace.ClientTrace{
-		GotConn:              s.gotConn,
-		WroteHeaders:         func() { s.sent.Store(true) },
-		GotFirstResponseByte: func() { s.answered.Store(true) },
-	})
-	return s
-}
-
-// gotConn stops net/http from sending a request again by itself when a reused
-// connection dies. That would be an attempt that no rule allowed and no trace shows.
-func (s *sending) gotConn(info httptrace.GotConnInfo) {
-	_ = info.Conn.SetDeadline(time.Time{}) // set by dial, for the handshake
-	if !s.sent.Load() {
-		return
-	}
-	s.lost.Store(true)
-	s.cancel()
-	// HTTP/2 looks at the context before it writes; HTTP/1 does not.
-	if secure, ok := info.Conn.(*tls.Conn); !ok || secure.ConnectionState().NegotiatedProtocol != "h2" {
-		_ = info.Conn.Close()
-	}
-}
-
-func (s *sending) send(x *exchange, target *url.URL, header http.Header) (*http.Response, error) {
-	request := (&http.Request{Method: x.request.Method, URL: target, Header: header}).WithContext(s.ctx)
-	if body := x.request.Body; body != "" {
-		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(body)), nil }
-		request.Body, _ = request.GetBody()
-		request.ContentLength = int64(len(body))
-	}
-	c := x.client
-	if x.pools() == c.pools && (c.transport != nil || c.addresses.proxy != nil) {
-		if err := c.addresses.judgeUndialled(target); err != nil {
-			return nil, err
-		}
-	}
-	if c.transport == nil {
-		return x.pools().pick(x.policy.Retries > 0 && x.request.repeatable()).RoundTrip(request)
-	}
-	// Another transport may not say when it has sent, so assume the worst.
-	response, err := c.transport.RoundTrip(request)
-	failed, ok := errors.AsType[*net.OpError](err)
-	s.sent.Store(!ok || failed.Op != "dial")
-	return response, err
 }
 
 func (x *exchange) pools() *pools {
@@ -242,7 +178,7 @@ func (x *exchange) judgeError(err error, s *sending) {
 		x.fail(engine.CodeInternal, "%v", err)
 		return
 	}
-	if s.lost.Load() || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+	if s.lost.Load() && sent || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errConnectionLost
 	}
 	failed, isSocket := errors.AsType[*net.OpError](err)
@@ -252,12 +188,13 @@ func (x *exchange) judgeError(err error, s *sending) {
 	switch {
 	case x.isOver():
 		x.fail(CodeTimeout, "%s did not answer in %v", host, x.request.Timeout)
-	case !sent && isConnection:
+	case !sent && (isConnection || errors.Is(err, errTurnedAway)):
 		x.last.retry = always
 		x.fail(CodeNetwork, "could not connect to %s: %v", host, rootCause(err))
 	case !sent || isAlert && !s.answered.Load():
 		// Under TLS 1.3 a server refuses a client's certificate after the request has left.
 		x.fail(CodeNetwork, "could not connect to %s: %v", host, err)
+		sent = sent && !refusesCertificate(failed.Err)
 	case isConnection || !s.answered.Load() || x.outcome.Status != 0:
 		x.last.retry = ifRepeatable
 		x.fail(CodeNetwork, "the connection to %s was lost before its reply was complete: %v", host, rootCause(err))
@@ -267,6 +204,11 @@ func (x *exchange) judgeError(err error, s *sending) {
 		x.fail(CodeNetwork, "the reply from %s is not valid HTTP: %v", host, err)
 	}
 	x.outcome.MayHaveSucceeded = x.outcome.MayHaveSucceeded || sent
+}
+
+// refusesCertificate reports whether a TLS alert is one that only a handshake brings.
+func refusesCertificate(alert error) bool {
+	return slices.ContainsFunc([]tls.AlertError{40, 42, 43, 44, 45, 46, 48, 116}, func(code tls.AlertError) bool { return code.Error() == alert.Error() })
 }
 
 // rootCause drops the socket addresses and system call that net wraps an error in.

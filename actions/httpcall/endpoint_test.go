@@ -101,6 +101,15 @@ func TestMutualTLS(t *testing.T) {
   distrustful: { url: %[1]q, tls: { cert: %[3]q, key: %[4]q } }`, base, server.CertFile, client.CertFile, client.KeyFile), nil)
 	Equal(t, Verdict(u.Eval(`RestApi({ endpoint: "full" })`)), "Success")
 	Equal(t, Verdict(u.Eval(`RestApi({ endpoint: "anonymous" })`)), "Failure network")
+	// The refusal may lose a race with the connection's reset, which leaves the outcome open.
+	Eventually(t, "a refused certificate has sent nothing", func() bool {
+		result := u.Eval(`RestApi({ endpoint: "anonymous", verb: "POST", parameters: "a=1" })`).String()
+		if !strings.Contains(result, "certificate required") {
+			return false
+		}
+		Contains(t, result, `"mayHaveSucceeded":false`)
+		return true
+	})
 	Contains(t, u.Eval(`RestApi({ endpoint: "distrustful" })`).String(), "certificate")
 	Equal(t, Verdict(u.Eval(fmt.Sprintf(`RestApi({ serviceAddress: %q })`, base))), "Failure network")
 }

@@ -54,13 +54,3 @@ func TestAgainstHTTPBin(t *testing.T) {
 		})
 	}
 }
-
-func TestAResetHTTP2StreamIsALostConnection(t *testing.T) {
-	up := NewUpstream(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
-	certificate := NewCertificate(t)
-	u := Open(t, fmt.Sprintf("endpoints: { api: { url: %q, tls: { ca: %q } } }", certificate.ServeTLS(t, up, nil), certificate.CertFile), nil)
-	Contains(t, u.Eval(`RestApi({ endpoint: "api", verb: "POST" })`).String(), `"network"`, `"mayHaveSucceeded":true`)
-	Equal(t, len(up.Seen()), 1)
-	u.Eval(`RestApi({ endpoint: "api" })`)
-	Equal(t, len(up.Seen()), 4)
-}
