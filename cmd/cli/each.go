@@ -15,6 +15,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
+	"example.com/callscript/actions/restapi"
 	"example.com/callscript/engine"
 	"example.com/callscript/internal/batch"
 	"example.com/callscript/internal/jsontext"
@@ -184,6 +185,9 @@ func (e *eachRun) summarise() {
 		table.row("  "+taken.Caption, taken.Branch, strconv.Itoa(e.counts[taken]))
 	}
 	_ = table.Flush()
+	if slices.ContainsFunc(e.sortedCounts(), func(taken engine.Taken) bool { return taken.Branch == restapi.Throttle }) {
+		e.notef("Nothing was sent for the actions that took Throttle. A lower --parallel keeps a batch within its limits.")
+	}
 }
 
 func (s *session) sortedCounts() []engine.Taken {

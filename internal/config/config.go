@@ -27,6 +27,8 @@ const FileName = "callscript.yaml"
 type Config struct {
 	Dir  string // the project folder
 	File string // "" if there is none
+	// PEMFiles are the certificates and keys that it has read.
+	PEMFiles []string
 
 	BusinessUnit string
 	TimeZone     *time.Location

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"net"
 	"net/mail"
 	"strings"
 	"time"
@@ -87,6 +88,9 @@ func (c *Config) readSMTP(n *yamlfile.Node) {
 	if c.SMTP.Err = n.Unset(); c.SMTP.Err == nil && s.Host != "" {
 		if _, err := mail.ParseAddress(s.From); err != nil {
 			n.Fault("from must be an e-mail address")
+		}
+		if _, _, err := net.SplitHostPort(s.Host); err == nil {
+			n.Fault("host must be a name alone; give the port as port")
 		}
 	}
 }

@@ -121,6 +121,7 @@ func (c *Config) readPEM(n *yamlfile.Node) []byte {
 		n.Fault("it must be the path of a PEM file, not its content")
 		return nil
 	}
+	c.PEMFiles = append(c.PEMFiles, c.Path(n.Text()))
 	text, err := textfile.ReadFile(c.Path(n.Text()), 1<<20)
 	if err != nil {
 		n.Fault("%v", err)

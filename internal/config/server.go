@@ -24,9 +24,12 @@ func (c *Config) readServer(n *yamlfile.Node) {
 		"maxRuns": func(n *yamlfile.Node) { s.MaxRuns = n.Int(1, math.MaxInt32) },
 		"drain":   func(n *yamlfile.Node) { s.Drain = n.Duration(0) },
 		"tls": func(n *yamlfile.Node) {
-			if pairs := c.readTLS(n).Certificates; len(pairs) > 0 {
-				s.Certificate = &pairs[0]
-			} else if n.Unset() == nil && !c.offline {
+			switch settings := c.readTLS(n); {
+			case settings.RootCAs != nil:
+				n.Fault("it takes no ca: serve asks clients for a token, and not for a certificate")
+			case len(settings.Certificates) > 0:
+				s.Certificate = &settings.Certificates[0]
+			case n.Unset() == nil && !c.offline:
 				n.Fault("it needs a cert and a key")
 			}
 		},

@@ -7,6 +7,7 @@ import (
 	"embed"
 	"html/template"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"example.com/callscript/internal/access"
@@ -16,7 +17,8 @@ import (
 //go:embed pages
 var files embed.FS
 
-const cookieName = "callscript"
+// cookieName has the port, which cookies ignore, so that two consoles on one machine keep apart.
+func cookieName(r *http.Request) string { return "callscript" + (&url.URL{Host: r.Host}).Port() }
 
 type console struct {
 	*host.Host
@@ -31,7 +33,7 @@ func Handler(h *host.Host) http.Handler {
 	mux.HandleFunc("GET /style.css", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "pages/style.css") })
 	mux.HandleFunc("/login", c.signIn)
 	mux.HandleFunc("POST /logout", func(w http.ResponseWriter, r *http.Request) {
-		http.SetCookie(w, &http.Cookie{Name: cookieName, Path: "/", MaxAge: -1})
+		http.SetCookie(w, &http.Cookie{Name: cookieName(r), Path: "/", MaxAge: -1})
 		http.Redirect(w, r, "/login", http.StatusSeeOther)
 	})
 	for pattern, page := range map[string]func(*visit) error{
@@ -92,7 +94,7 @@ func (c *console) newVisit(w http.ResponseWriter, r *http.Request) *visit {
 	v := &visit{Request: r, w: w, pages: c.pages, Version: c.Version()}
 	v.Section, _, _ = strings.Cut(r.URL.Path[1:], "/")
 	v.Role = v.Version.Keys.OfHeader(r.Header.Get("Authorization"))
-	if cookie, err := r.Cookie(cookieName); err == nil && v.Role == "" {
+	if cookie, err := r.Cookie(cookieName(r)); err == nil && v.Role == "" {
 		v.Role = v.Version.Keys.OfSession(cookie.Value)
 	}
 	return v
@@ -131,7 +133,16 @@ func (c *console) signIn(w http.ResponseWriter, r *http.Request) {
 		_ = show(v, http.StatusUnauthorized, "login", "Sign in", "That is not a token with the role view or admin.")
 	default:
 		secure := r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https"
-		http.SetCookie(w, &http.Cookie{Name: cookieName, Value: access.Session(token), Path: "/", HttpOnly: true, Secure: secure, SameSite: http.SameSiteLaxMode})
-		http.Redirect(w, r, "/", http.StatusSeeOther)
+		http.SetCookie(w, &http.Cookie{Name: cookieName(r), Value: access.Session(token), Path: "/", HttpOnly: true, Secure: secure, SameSite: http.SameSiteLaxMode})
+		http.Redirect(w, r, pageAskedFor(r), http.StatusSeeOther)
 	}
+}
+
+// pageAskedFor returns the page in whose place the sign-in form was shown.
+func pageAskedFor(r *http.Request) string {
+	page, err := url.Parse(r.Referer())
+	if err != nil || page.Host != r.Host || page.Path == "/login" || strings.HasPrefix(page.RequestURI(), "//") {
+		return "/"
+	}
+	return page.RequestURI()
 }

@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -181,4 +182,9 @@ func TestTLSAndATokenOfItsOwn(t *testing.T) {
 	Equal(t, s.send(s.request(token, "GET /v1/limits", "")).status, http.StatusOK)
 	Equal(t, s.get("/v1/limits").status, http.StatusUnauthorized)
 	Lacks(t, s.log.String(), token)
+
+	renewed := NewCertificate(t)
+	Must(t, errors.Join(os.Rename(renewed.CertFile, certificate.CertFile), os.Rename(renewed.KeyFile, certificate.KeyFile)))
+	s.client = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: renewed.Pool}}}
+	Eventually(t, "the renewed certificate serves", func() bool { return s.get("/healthz").status == http.StatusOK })
 }

@@ -108,6 +108,9 @@ return invoices.on({
 	Contains(t, b.do("login", chromedp.Navigate(s.url)), "Sign in")
 	Contains(t, b.do("login-refused", typeIn("[name=token]", "wrong\r")), "not a token")
 	Contains(t, b.do("signed-in", typeIn("[name=token]", adminToken+"\r")), "Overview")
+	other := serve(t, files{"s.js": "1"}, "CALLSCRIPT_TOKEN=another-admin-token")
+	b.do("login-other", chromedp.Navigate(other.url+"/deliveries"))
+	Contains(t, b.do("signed-in-other", typeIn("[name=token]", "another-admin-token\r")), "put them here")
 	visitAll("empty")
 
 	b.do("script-new", chromedp.Navigate(s.url+"/scripts/route"))

@@ -66,7 +66,7 @@ func Start(ctx context.Context, options Options) (*Host, error) {
 	if h.spans, err = telemetry.NewSpans(ctx); err != nil {
 		return nil, err
 	}
-	seen := h.fingerprint()
+	seen := fingerprint(options.Config)
 	h.version.Store(h.load(p, &Version{}))
 	h.Runs = runstore.Start(p.Location(), func() runstore.Settings { return h.Version().Config.Traces }, h.Log)
 	h.lifetime, h.endRuns = context.WithCancelCause(context.Background())

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.com/callscript/engine"
+	"example.com/callscript/internal/config"
 	"example.com/callscript/internal/project"
 )
 
@@ -21,7 +22,7 @@ func (h *Host) watchFiles(ctx context.Context, loaded string) {
 		if engine.Sleep(ctx, 250*time.Millisecond) != nil {
 			return
 		}
-		now := h.fingerprint()
+		now := fingerprint(h.Version().Config)
 		if now != loaded && now == previous {
 			loaded = now
 			h.Reload()
@@ -31,16 +32,17 @@ func (h *Host) watchFiles(ctx context.Context, loaded string) {
 }
 
 // fingerprint has where links lead, since the files of two releases may have one size and time.
-func (h *Host) fingerprint() string {
+func fingerprint(c *config.Config) string {
 	var text strings.Builder
 	note := func(path, target string) {
 		if info, err := os.Stat(path); err == nil {
 			fmt.Fprintln(&text, path, target, info.Size(), info.ModTime().UnixNano())
 		}
 	}
-	c := h.options.Config
-	target, _ := filepath.EvalSymlinks(c.File)
-	note(c.File, target)
+	for _, path := range append([]string{c.File}, c.PEMFiles...) {
+		target, _ := filepath.EvalSymlinks(path)
+		note(path, target)
+	}
 	_ = project.Walk(c.Dir, nil, func(path, target string) {
 		if isRequirable(path) || slices.Contains([]string{".yaml", ".pem", ".crt", ".key"}, filepath.Ext(path)) {
 			note(path, target)

@@ -35,7 +35,7 @@ func (s Settings) Send(ctx context.Context, to, subject, body string) error {
 	if s.Username != "" {
 		options = append(options, mail.WithUsername(s.Username), mail.WithPassword(s.Password))
 		if s.Host == "localhost" || s.Host == "127.0.0.1" || s.Host == "::1" {
-			options = append(options, mail.WithSMTPAuth(mail.SMTPAuthPlain))
+			options = append(options, mail.WithOpportunisticSMTPAuth(mail.SMTPAuthPlain, mail.SMTPAuthLogin))
 		} else {
 			options = append(options, mail.WithSMTPAuth(mail.SMTPAuthAutoDiscover), mail.WithTLSPolicy(mail.TLSMandatory))
 		}
@@ -44,5 +44,8 @@ func (s Settings) Send(ctx context.Context, to, subject, body string) error {
 	if err != nil {
 		return err
 	}
-	return client.DialAndSendWithContext(ctx, message)
+	if err = client.DialAndSendWithContext(ctx, message); message.IsDelivered() {
+		return nil // however the server then took its leave
+	}
+	return err
 }

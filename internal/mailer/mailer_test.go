@@ -1,0 +1,51 @@
+package mailer_test
+
+import (
+	"encoding/base64"
+	"net"
+	"net/netip"
+	"net/textproto"
+	"strings"
+	"testing"
+
+	"example.com/callscript/internal/mailer"
+	. "example.com/callscript/internal/testkit"
+)
+
+func TestAServerThatKnowsOnlyLOGINAndHangsUpAfterTheMessage(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	Must(t, err)
+	defer listener.Close()
+	heard := make(chan string, 1)
+	go func() {
+		defer close(heard)
+		conn, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		defer conn.Close()
+		talk, all, logins := textproto.NewConn(conn), "", []string{"334 UGFzc3dvcmQ6", "235 in"}
+		for line, reply := "", "220 ready"; err == nil && talk.PrintfLine("%s", reply) == nil; all += line + "\n" {
+			line, err = talk.ReadLine()
+			switch verb, _, _ := strings.Cut(line, " "); {
+			case verb == "EHLO":
+				reply = "250-hello\r\n250 AUTH LOGIN"
+			case verb == "AUTH":
+				reply = "334 VXNlcm5hbWU6"
+			case strings.HasPrefix(reply, "334"):
+				reply, logins = logins[0], logins[1:]
+			case verb == "DATA":
+				_ = talk.PrintfLine("354 go on")
+				message, _ := talk.ReadDotBytes()
+				_ = talk.PrintfLine("250 taken")
+				heard <- all + string(message)
+				return
+			default:
+				reply = "250 ok"
+			}
+		}
+	}()
+	settings := mailer.Settings{Host: "127.0.0.1", Port: int(netip.MustParseAddrPort(listener.Addr().String()).Port()), Username: "ivr", Password: "example", From: "ivr@example.com"}
+	Must(t, settings.Send(t.Context(), "ops@example.com", "A subject", "A body"))
+	Contains(t, <-heard, base64.StdEncoding.EncodeToString([]byte("example")), "A body")
+}
