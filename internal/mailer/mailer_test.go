@@ -25,8 +25,12 @@ func TestAServerThatKnowsOnlyLOGINAndHangsUpAfterTheMessage(t *testing.T) {
 		}
 		defer conn.Close()
 		talk, all, logins := textproto.NewConn(conn), "", []string{"334 UGFzc3dvcmQ6", "235 in"}
-		for line, reply := "", "220 ready"; err == nil && talk.PrintfLine("%s", reply) == nil; all += line + "\n" {
-			line, err = talk.ReadLine()
+		for reply := "220 ready"; talk.PrintfLine("%s", reply) == nil; {
+			line, err := talk.ReadLine()
+			if err != nil {
+				return
+			}
+			all += line + "\n"
 			switch verb, _, _ := strings.Cut(line, " "); {
 			case verb == "EHLO":
 				reply = "250-hello\r\n250 AUTH LOGIN"
