@@ -154,3 +154,10 @@ func TestLinkedFoldersAreServedAndWatched(t *testing.T) {
 	Must(t, os.Rename(filepath.Join(dir, "..next"), filepath.Join(dir, "..data")))
 	Eventually(t, "the second release serves", func() bool { return s.run("ivr/s", "").at("output") == "2" })
 }
+
+func TestARefusedConfigurationIsCountedWithNoScripts(t *testing.T) {
+	t.Parallel()
+	s := serve(t, files{"callscript.yaml": ""})
+	s.reload(files{"callscript.yaml": "endpoints: ["})
+	Contains(t, s.log.String(), "scripts=0 result=refused")
+}

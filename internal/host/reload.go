@@ -64,8 +64,11 @@ func (h *Host) Reload() {
 	}
 	next := h.load(p, before)
 	next.Refused = refused
+	if refused != "" || next.staleFiles {
+		result = "refused"
+	}
 	for _, script := range next.Scripts {
-		if refused != "" || next.staleFiles || script.Stale || script.Off != "" {
+		if script.Stale || script.Off != "" {
 			result = "refused"
 		}
 	}
