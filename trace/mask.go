@@ -197,7 +197,7 @@ func (m *Masker) findAll(text string) (found []match) {
 				found = append(found, match{inText(i), inText(end), card, true})
 			}
 		}
-		if offsets == nil || decodings > 0 && decoded == view || decodings == mostEncodings {
+		if offsets == nil || decodings == mostEncodings {
 			break
 		}
 		outer := inText
@@ -221,6 +221,9 @@ func percentDecode(text string) (string, []int32) {
 				decoded[len(decoded)-1], i = byte(c), i+2
 			}
 		}
+	}
+	if len(decoded) == len(text) {
+		return text, nil
 	}
 	return string(decoded), append(offsets, int32(len(text)))
 }

@@ -206,7 +206,9 @@ func (x *exchange) judgeError(err error, s *sending) {
 	x.outcome.MayHaveSucceeded = x.outcome.MayHaveSucceeded || sent
 }
 
-// refusesCertificate reports whether a TLS alert is one that only a handshake brings.
+// refusesCertificate reports whether a TLS alert is one that only a handshake brings:
+// handshake_failure, the five about a certificate, unknown_ca or certificate_required.
+// crypto/tls exports no type for an alert that it receives, so their texts are compared.
 func refusesCertificate(alert error) bool {
 	return slices.ContainsFunc([]tls.AlertError{40, 42, 43, 44, 45, 46, 48, 116}, func(code tls.AlertError) bool { return code.Error() == alert.Error() })
 }

@@ -180,12 +180,12 @@ func (e *eachRun) summarise() {
 		summary += fmt.Sprintf(", %d skipped as done already", e.skipped)
 	}
 	e.notef("%s", summary)
-	table := newTable(e.stderr)
-	for _, taken := range e.sortedCounts() {
+	table, branches := newTable(e.stderr), e.sortedCounts()
+	for _, taken := range branches {
 		table.row("  "+taken.Caption, taken.Branch, strconv.Itoa(e.counts[taken]))
 	}
 	_ = table.Flush()
-	if slices.ContainsFunc(e.sortedCounts(), func(taken engine.Taken) bool { return taken.Branch == restapi.Throttle }) {
+	if slices.ContainsFunc(branches, func(taken engine.Taken) bool { return taken.Branch == restapi.Throttle }) {
 		e.notef("Nothing was sent for the actions that took Throttle. A lower --parallel keeps a batch within its limits.")
 	}
 }

@@ -26,6 +26,7 @@ refused({ text: "a {none}" }, "{none} has no value", "missing_variable");
 refused({ data: "{constructor}" }, "has no value", "missing_variable");
 refused({ data: { to: "Dear {name}" } }, 'write `Dear ${vars.name}`, or raw("Dear {name}")');
 refused({ template: "greting" }, `did you mean "greeting"?`);
+refused({ template: "nested" }, "not filled inside an object");
 refused({ template: "nested" }, `in the template "nested" write the property as JSON text in quotes, as in '{"to":"{name}"}'`);
 const loop = {};
 loop.self = loop;

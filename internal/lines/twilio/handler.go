@@ -75,7 +75,7 @@ func (h *handler) validFor(key callKey, current *config.Calls) []*config.Twilio 
 	valid := []*config.Twilio{&current.Twilio}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if c := h.calls[key]; c != nil {
+	if c := h.calls[key]; c != nil && c.settings != current {
 		valid = append(valid, &c.settings.Twilio)
 	}
 	return slices.DeleteFunc(valid, func(s *config.Twilio) bool { return s.AuthToken == "" })
