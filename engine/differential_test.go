@@ -21,6 +21,10 @@ var ways = []string{
 	`Object.create(V)`, `[V, V].flat()`, `JSON.parse(JSON.stringify(V))`, `(({ order, ...rest }) => rest)(V)`,
 	`((x) => { x.order = 1; return x; })(V)`, `((x) => { delete x.order; return x; })(V)`, `((x) => { x.order?.items?.push(1); return x; })(V)`,
 	`((x) => { vars.kept = x; step(); return vars.kept; })(V)`, `Object.freeze(V)`, `Object["se" + "al"](V)`, `new Proxy(V, {})`,
+	`V.order?.items?.[0]`, `Object.setPrototypeOf(V, { order: 3 })`, `(({ order, ...rest }) => [order, rest])(Object.setPrototypeOf(V, null))`,
+	`((x) => ({ __proto__: x, read() { return super.order ?? super.id; } }).read.call(Object.create(null)))(V)`,
+	`((x) => { const [a, b] = data.order?.items ?? [{}, {}]; delete a.id; a.__proto__ = b; return [x, a.id, b.id]; })(V)`,
+	`((x) => { let n = 0; vars.__defineGetter__("n", () => ++n); step(); return [x, n]; })(V)`,
 	`((x) => { let n = 0; vars.counter = { get n() { return ++n; }, toJSON() { return ++n; } }; step(); return [x, n]; })(V)`,
 	`((x) => { let n = 0; vars.watched = new Proxy({}, { ownKeys() { n++; return []; } }); step(); return [x, n]; })(V)`,
 	`((x) => { let n = 0; vars.text = Object.assign(new String("s"), { toString() { return ++n; } }); step(); return [x, n]; })(V)`,
@@ -40,7 +44,7 @@ var looks = []string{
 var padding = []string{"", strings.Repeat(" ", 200)}
 
 func reply(id, space string) string {
-	return fmt.Sprintf(`{"first":1,"order":{"id":%s,%s"items":[{"1":2,"id":[%[2]s]}]},"last":{%[2]s}}`, id, space)
+	return fmt.Sprintf(`{"first":1,"order":{"id":%s,%s"items":[{"1":2,"id":[%[2]s]},{"id":{"1":[3]}}]},"last":{%[2]s}}`, id, space)
 }
 
 func replying(t testing.TB, body string) *engine.Engine {
@@ -90,6 +94,47 @@ func TestNoResultDependsOnAnOptimisation(t *testing.T) {
 			t.Fatal(err)
 		}
 	})
+}
+
+func TestABuiltinMayWrapAReplyInAProxy(t *testing.T) {
+	wrap := engine.Builtin{Name: "wrap", Install: func(r *engine.Runtime) goja.Value {
+		return r.Function("wrap", func(call goja.FunctionCall) goja.Value {
+			return r.VM().ToValue(r.VM().NewProxy(call.Argument(0).ToObject(r.VM()), &goja.ProxyTrapConfig{}))
+		})
+	}}
+	e, err := engine.New(engine.Config{Builtins: []engine.Builtin{wrap}})
+	Must(t, err)
+	outcome, err := compile(t, e, "return wrap(vars.list[1]).id;").Run(t.Context(), engine.Contact{Vars: engine.MustJSON(`{"list":[{"id":[1]},{"id":[2]}]}`)})
+	Must(t, err)
+	Equal(t, outcome.Output.String(), "[2]")
+}
+
+// The variables are watched only once something can change them, and that may come late.
+func TestEveryWayToChangeAVariableIsTraced(t *testing.T) {
+	set := engine.Builtin{Name: "set", Install: func(r *engine.Runtime) goja.Value {
+		return r.Function("set", func(goja.FunctionCall) goja.Value {
+			Must(t, r.VM().Get("vars").ToObject(r.VM()).Set("caller", "x"))
+			return nil
+		})
+	}}
+	e, err := engine.New(engine.Config{Builtins: []engine.Builtin{set}})
+	Must(t, err)
+	for _, source := range []string{
+		`vars.caller = "x"`, `set()`, `globalThis["va" + "rs"].caller = "x"`, `eval("vars").caller = "x"`,
+		`(() => {})["constr" + "uctor"]("vars.caller = 'x'")()`,
+	} {
+		outcome, err := compile(t, e, source).Run(t.Context(), engine.Contact{Trace: true, Vars: engine.MustJSON(`{"ani":"1"}`)})
+		Must(t, err)
+		Equal(t, source+string(outcome.Trace.VarsChanged), source+`{"caller":"x"}`)
+	}
+}
+
+func TestRequireIsThereHoweverItIsReached(t *testing.T) {
+	for _, way := range []string{"require", `eval("require")`, "arguments[0]", "(() => arguments[0])()", "({ require }).require"} {
+		outcome, err := compile(t, newEngine(t, engine.Limits{}), "return typeof "+way).Run(t.Context(), engine.Contact{})
+		Must(t, err)
+		Equal(t, way+outcome.Output.Text(), way+"function")
+	}
 }
 
 // Within the limits, a patched built-in does what goja's own does.

@@ -135,7 +135,7 @@ func New(config Config) (*Engine, error) {
 	}
 	e.addInternals()
 	for _, global := range globals {
-		if slices.Contains(e.globalNames, global.Name) || global.Name == "vars" || global.Name == "require" {
+		if slices.Contains(e.globalNames, global.Name) || global.Name == varsName || global.Name == "require" {
 			return nil, fmt.Errorf("the global name %q is taken", global.Name)
 		}
 		e.globalNames = append(e.globalNames, global.Name)
@@ -147,7 +147,12 @@ func New(config Config) (*Engine, error) {
 
 // addInternals lists what runs need besides the host's globals.
 func (e *Engine) addInternals() {
-	e.catalog.Add(func(r *Runtime) { r.values.BuildAll() })
+	e.catalog.Add(func(r *Runtime) { r.values.BuildAll() }, ondemand.OtherReceiver)
+	waysToVars := []string{varsName, compile.PassHook, compile.LengthHook}
+	for _, builtin := range e.config.Builtins {
+		waysToVars = append(waysToVars, builtin.Name)
+	}
+	e.catalog.Add((*Runtime).watchVars, waysToVars...)
 	e.catalog.Add(func(r *Runtime) { r.setHook(compile.OperatorHook, patch.OperatorCheck(r.vm)) }, compile.OperatorHook)
 	e.catalog.Add(func(r *Runtime) { r.setHook(compile.KeyHook, r.vm.ToValue(r.installForKey)) }, compile.KeyHook)
 	e.catalog.Add(func(r *Runtime) { r.setHook(compile.PassHook, r.vm.ToValue(r.passVariable)) }, compile.PassHook)

@@ -147,13 +147,19 @@ func (r *Runtime) perform(all ...*invocation) {
 
 // performLive makes the calls. A server that stops cuts them short, unless one is a write.
 func (r *Runtime) performLive(all []*invocation) {
-	ctx, release := r.callContext(all)
-	defer release()
 	j := r.recovery
 	mayStop := j != nil && j.Stopping != nil && !slices.ContainsFunc(all, (*invocation).isWrite)
-	if mayStop {
-		ctx, release = endingWith(ctx, j.Stopping, errStopping)
-		defer release()
+	ctx, mayHangUp := r.ctx, r.mayHangUp(all)
+	if mayStop || mayHangUp {
+		var cancel context.CancelCauseFunc
+		ctx, cancel = context.WithCancelCause(ctx)
+		defer cancel(nil)
+		if mayHangUp {
+			defer context.AfterFunc(r.contact.HangUp, func() { cancel(ErrHungUp) })()
+		}
+		if mayStop {
+			defer context.AfterFunc(j.Stopping, func() { cancel(errStopping) })()
+		}
 	}
 	clock.Together(ctx, all, func(v *invocation) { v.perform(ctx) })
 	for _, v := range all {
@@ -163,27 +169,13 @@ func (r *Runtime) performLive(all []*invocation) {
 	}
 }
 
-// callContext returns the context for calls that are about to start. A hang-up
-// ends it only if they all just read, and only if it comes while they are under
-// way: one that came earlier has let a write finish, and the script must be able
-// to follow that up.
-func (r *Runtime) callContext(all []*invocation) (context.Context, context.CancelFunc) {
+// mayHangUp reports whether a hang-up ends calls that are about to start. It does
+// only if they all just read, and only if it comes while they are under way: one that
+// came earlier has let a write finish, and the script must be able to follow that up.
+func (r *Runtime) mayHangUp(all []*invocation) bool {
 	hangUp := r.contact.HangUp
 	mayWrite := slices.ContainsFunc(all, func(v *invocation) bool { return !v.readsOnly })
-	if hangUp == nil || hangUp.Err() != nil || r.isReleasing || mayWrite {
-		return r.ctx, func() {}
-	}
-	return endingWith(r.ctx, hangUp, ErrHungUp)
-}
-
-// endingWith returns a context that also ends, with cause, when other does.
-func endingWith(ctx, other context.Context, cause error) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	stop := context.AfterFunc(other, func() { cancel(cause) })
-	return ctx, func() {
-		stop()
-		cancel(nil)
-	}
+	return hangUp != nil && hangUp.Err() == nil && !r.isReleasing && !mayWrite
 }
 
 func (v *invocation) perform(ctx context.Context) {
@@ -221,7 +213,7 @@ func (r *Runtime) conclude(v *invocation) goja.Value {
 	outputs := v.action.outputs(&v.result)
 	step := r.recorder.action(v, outputs)
 	for _, field := range slices.Concat(v.presets, v.result.SetVars) {
-		convert.Define(r.vars, field.Name, r.values.DecodeLazily(field.Value.text, nil))
+		r.setVar(field)
 	}
 	if r.contact.wantsTrace() {
 		step.changes = r.takeChanges()

@@ -180,10 +180,10 @@ func (r *Runtime) setUp() {
 	}
 	// Adding to goja's own global object would make it build all its built-ins first.
 	r.vm.SetGlobalObject(r.vm.CreateObject(r.vm.GlobalObject()))
+	r.setUpVars()
 	r.install(ondemand.Always)
 	r.installFor(r.script.program.Main)
 	r.loaded = append(r.loaded, r.script.program.Main)
-	r.setUpVars()
 }
 
 // execute runs the script's body, then the promise jobs that it left.
@@ -206,6 +206,9 @@ func (r *Runtime) execute(output *JSON) *Error {
 
 // requireIn returns the require function of one file.
 func (r *Runtime) requireIn(from *compile.Module) goja.Value {
+	if !from.MayRequire {
+		return goja.Undefined()
+	}
 	return r.Function("require", func(call goja.FunctionCall) goja.Value {
 		m, err := r.script.program.Require(from, call.Argument(0).String())
 		if err != nil {

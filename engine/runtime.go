@@ -34,7 +34,10 @@ type Runtime struct {
 	recorder recorder
 	recovery *recovery // or nil
 
-	vars    *goja.Object
+	vars          *goja.Object
+	callerAlias   goja.Value // or nil; see setUpVars
+	varsMayChange bool
+
 	shared  map[string]*goja.Object          // see Once
 	loaded  []*compile.Module                // the script, and the files that it has required
 	modules map[*compile.Module]*goja.Object // the module object of each of those files

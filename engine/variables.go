@@ -16,6 +16,8 @@ import (
 // step encodes every variable, and a table must not make that slow.
 const maxWatchedBytes = 128 << 10
 
+const varsName = "vars"
+
 func (r *Runtime) setUpVars() {
 	vars := r.values.DecodeLazily(cmp.Or(r.contact.Vars, emptyObject).text, nil).ToObject(r.vm)
 	for _, table := range r.contact.Tables {
@@ -25,13 +27,33 @@ func (r *Runtime) setUpVars() {
 	}
 	// Another name for ani, which is not listed, so that a script that returns its variables gains no column.
 	if ani := vars.Get("ani"); ani != nil && vars.Get("caller") == nil {
-		r.values.DefineUntilSet(vars, "caller", goja.FLAG_FALSE, func() goja.Value { return ani })
+		r.callerAlias = ani
+		must(vars.DefineDataProperty("caller", ani, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE))
 	}
-	must(r.vm.GlobalObject().DefineDataProperty("vars", vars, goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_TRUE))
+	must(r.vm.GlobalObject().DefineDataProperty(varsName, vars, goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_TRUE))
 	r.vars = vars
+}
+
+// watchVars is installed before anything can change the variables.
+func (r *Runtime) watchVars() {
+	if r.callerAlias != nil { // once it is assigned to, it is a variable like any other
+		accessor := r.vm.ToValue(func(call goja.FunctionCall) goja.Value {
+			if len(call.Arguments) > 0 {
+				convert.Define(call.This.ToObject(r.vm), "caller", call.Arguments[0])
+			}
+			return r.callerAlias
+		})
+		must(r.vars.DefineAccessorProperty("caller", accessor, accessor, goja.FLAG_TRUE, goja.FLAG_FALSE))
+	}
+	r.varsMayChange = true
 	if r.contact.wantsTrace() {
 		r.recorder.snapshot = r.snapshotVars()
 	}
+}
+
+func (r *Runtime) setVar(field Field) {
+	r.install(varsName)
+	convert.Define(r.vars, field.Name, r.values.DecodeLazily(field.Value.text, nil))
 }
 
 // changes is how the variables differ from when they were last recorded.
@@ -49,6 +71,9 @@ func (c changes) forTrace() trace.Changes {
 }
 
 func (r *Runtime) takeChanges() changes {
+	if !r.varsMayChange {
+		return changes{}
+	}
 	now := r.snapshotVars()
 	if slices.Equal(now, r.recorder.snapshot) {
 		return changes{}

@@ -14,13 +14,14 @@ import (
 
 // Converter converts the values of one runtime.
 type Converter struct {
-	passedOn        map[*goja.Object]func() *waiting // see PassOn
 	vm              *goja.Runtime
 	meter           *budget.Meter
 	objectPrototype *goja.Object
 
-	isEager      bool                      // nothing is built lazily any more
-	accessors    map[*goja.Object]property // those that this package has defined
+	isEager      bool // nothing is built lazily any more
+	waiting      map[property]*waiting
+	accessors    map[string]*goja.Object   // of those, by name
+	passedOn     map[*goja.Object]*waiting // by their stand-ins; see PassOn
 	lookupGetter func(goja.FunctionCall) goja.Value
 	marks        map[*goja.Object]*mark
 	scratch      []byte

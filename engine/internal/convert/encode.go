@@ -44,8 +44,11 @@ func (c *Converter) Encode(value goja.Value, options Options) (string, error) {
 	return c.encode(options, func(e *encoder) error { return e.value("", value) })
 }
 
-// EncodeMember is Encode for a property.
+// EncodeMember is Encode for a property of an object that the Converter has built.
 func (c *Converter) EncodeMember(object *goja.Object, name string, options Options) (string, error) {
+	if !c.isEager { // only reflection can give such an object a getter
+		return c.Encode(object.Get(name), options)
+	}
 	return c.encode(options, func(e *encoder) error { return e.member(object, name) })
 }
 
@@ -74,7 +77,7 @@ type encoder struct {
 func (e *encoder) value(key string, value goja.Value) error {
 	if object, ok := value.(*goja.Object); ok {
 		if passed := e.passedOn[object]; passed != nil {
-			return e.waiting(key, passed())
+			return e.passed(key, object, passed)
 		}
 		if mark := e.marks[object]; mark != nil {
 			e.out = jsontext.AppendQuote(e.out, mark.text)
@@ -127,16 +130,16 @@ func (e *encoder) standInFor(object *goja.Object) goja.Value {
 // member appends a property. A passive encoder runs no getter of the script's.
 func (e *encoder) member(object *goja.Object, name string) error {
 	if e.Passive {
-		if getter := e.getterOf(object, name); getter != nil && e.accessors[getter].owner == nil {
+		if getter := e.getterOf(object, name); getter != nil && getter != e.accessors[name] {
 			return e.value(name, e.vm.ToValue(Unrecorded+"a getter]"))
 		}
 	}
 	return e.value(name, object.Get(name))
 }
 
-func (e *encoder) waiting(key string, array *waiting) error {
-	if array.value != nil {
-		return e.value(key, array.value)
+func (e *encoder) passed(key string, standIn *goja.Object, array *waiting) error {
+	if array.value != nil || standIn.Get("toJSON") != nil { // the script may have given all arrays one
+		return e.value(key, e.valueOf(array))
 	}
 	e.parents = append(e.parents, nil)
 	defer func() { e.parents = e.parents[:len(e.parents)-1] }()

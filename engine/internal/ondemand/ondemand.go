@@ -24,14 +24,15 @@ const (
 	Reflection       = "reflection"
 	MemberAssignment = "x[key] = value" // it may make a sparse array
 	YieldDelegation  = "yield*"
-	RepeatedGroup    = "(…)*" // in a regular expression
+	OtherReceiver    = "super.x, { ...rest }" // they call an object's getter with another this
+	RepeatedGroup    = "(…)*"                 // in a regular expression
 )
 
 var reflective = []string{
 	Reflection, "globalThis", "eval", "Function", "constructor", "Reflect", "Proxy",
 	"freeze", "seal", "preventExtensions", "defineProperty", "defineProperties",
 	"getOwnPropertyDescriptor", "getOwnPropertyDescriptors", "getOwnPropertyNames",
-	"__lookupGetter__", "__lookupSetter__",
+	"__lookupGetter__", "__lookupSetter__", "__defineGetter__", "__defineSetter__",
 }
 
 // Catalog lists what can be installed in a Run. It must not change once runs use it.
@@ -104,6 +105,14 @@ func NamesIn(tree *jsast.Tree) []string {
 		case *ast.DotExpression:
 			if node.Identifier.Name == "length" && jsast.AssignedBy(tree.Parent(node)) == node {
 				names[MemberAssignment] = true
+			}
+		case *ast.SuperExpression:
+			if call, isCall := tree.Parent(node).(*ast.CallExpression); !isCall || call.Callee != node {
+				names[OtherReceiver] = true
+			}
+		case *ast.ObjectPattern:
+			if node.Rest != nil {
+				names[OtherReceiver] = true
 			}
 		case *ast.YieldExpression:
 			if node.Delegate {

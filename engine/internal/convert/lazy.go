@@ -1,0 +1,165 @@
+package convert
+
+// This file has the properties whose values are built only when they are first read.
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/dop251/goja"
+	"github.com/tidwall/gjson"
+)
+
+type property struct {
+	owner *goja.Object
+	name  string
+}
+
+// waiting is JSON, with its value once that has been built.
+type waiting struct {
+	text   string
+	shared map[string]goja.Value
+	value  goja.Value
+	length int // of an array, once it has been counted
+}
+
+// DefineLazily sets a property that is built from text when first read.
+func (c *Converter) DefineLazily(object *goja.Object, name, text string) {
+	c.defineLazily(property{object, name}, &waiting{text: text})
+}
+
+func (c *Converter) defineLazily(p property, data *waiting) {
+	if c.isEager {
+		Define(p.owner, p.name, c.valueOf(data))
+		return
+	}
+	if c.waiting == nil {
+		c.waiting, c.accessors = map[property]*waiting{}, map[string]*goja.Object{}
+	}
+	accessor := c.accessors[p.name]
+	if accessor == nil {
+		accessor = c.newAccessor(p.name)
+		c.accessors[p.name] = accessor
+	}
+	c.waiting[p] = data
+	must(p.owner.DefineAccessorProperty(p.name, accessor, accessor, goja.FLAG_TRUE, goja.FLAG_TRUE))
+}
+
+// newAccessor returns the getter and setter of all the waiting properties of one
+// name. They share it because a function costs as much as a small object.
+func (c *Converter) newAccessor(name string) *goja.Object {
+	return c.vm.ToValue(func(call goja.FunctionCall) goja.Value {
+		object := call.This.ToObject(c.vm)
+		if len(call.Arguments) > 0 {
+			c.settle(property{object, name}, call.Arguments[0])
+			return goja.Undefined()
+		}
+		p, data := c.findWaiting(object, name)
+		defer c.meter.Exempt()()
+		c.settle(p, c.valueOf(data))
+		return data.value
+	}).ToObject(c.vm)
+}
+
+// findWaiting returns the property that a getter has been called for, given its this.
+func (c *Converter) findWaiting(object *goja.Object, name string) (property, *waiting) {
+	for object != nil {
+		p := property{object, name}
+		// One that inherits from other data may have deleted its own property.
+		if data := c.waiting[p]; data != nil &&
+			(object.Prototype() == c.objectPrototype || slices.Contains(object.Keys(), name)) {
+			return p, data
+		}
+		if object.ExportType() == proxyType { // of a host's built-in
+			proxy, _ := object.Export().(goja.Proxy)
+			object = proxy.Target()
+		} else {
+			object = object.Prototype()
+		}
+	}
+	panic(c.vm.NewTypeError("%s was read through an object that does not have it", name))
+}
+
+// settle makes a property a plain one.
+func (c *Converter) settle(p property, value goja.Value) {
+	delete(c.waiting, p)
+	Define(p.owner, p.name, value)
+}
+
+func (c *Converter) valueOf(data *waiting) goja.Value {
+	if data.value == nil {
+		data.value = c.DecodeLazily(data.text, data.shared)
+	}
+	return data.value
+}
+
+// waitingAt returns nil for a property that has been built, replaced or deleted.
+func (c *Converter) waitingAt(p property) *waiting {
+	data := c.waiting[p]
+	if data == nil || c.getterOf(p.owner, p.name) != c.accessors[p.name] {
+		return nil
+	}
+	return data
+}
+
+// BuildAll builds all that waits, and has later values built at once. Call it
+// before a script can use reflection, which tells an accessor from a plain property.
+func (c *Converter) BuildAll() {
+	c.isEager = true
+	c.getterOf(c.objectPrototype, "") // fetches the means, before the script can replace it
+	for p := range c.waiting {
+		if c.waitingAt(p) != nil {
+			p.owner.Get(p.name)
+		}
+	}
+}
+
+// getterOf returns nil for a plain property.
+func (c *Converter) getterOf(object *goja.Object, name string) *goja.Object {
+	if c.lookupGetter == nil {
+		c.lookupGetter, _ = c.objectPrototype.Get("__lookupGetter__").Export().(func(goja.FunctionCall) goja.Value)
+	}
+	getter, _ := c.lookupGetter(goja.FunctionCall{
+		This: object, Arguments: []goja.Value{c.vm.ToValue(name)},
+	}).(*goja.Object)
+	return getter
+}
+
+// largeArray returns a property that is one and has not been built, or nil. Built, it takes eight times the memory.
+func (c *Converter) largeArray(object *goja.Object, name string) *waiting {
+	const minBytes = 64 << 10
+	if data := c.waitingAt(property{object, name}); data != nil && len(data.text) >= minBytes && data.text[0] == '[' {
+		return data
+	}
+	return nil
+}
+
+// ForLength returns a property of which only the length will be read. A large array is not built for that.
+func (c *Converter) ForLength(object *goja.Object, name string) goja.Value {
+	data := c.largeArray(object, name)
+	if data == nil {
+		return cmp.Or(object.Get(name), goja.Undefined())
+	}
+	if data.length == 0 {
+		defer c.meter.Exempt()()
+		data.length = int(gjson.Get(data.text, "#").Int())
+	}
+	standIn := c.vm.CreateObject(nil)
+	Define(standIn, "length", c.vm.ToValue(data.length))
+	return standIn
+}
+
+// PassOn returns a property for Encode and nothing else. A large array is not built for
+// that, but encoded an item at a time, to the same text.
+func (c *Converter) PassOn(object *goja.Object, name string) goja.Value {
+	data := c.largeArray(object, name)
+	if data == nil {
+		return cmp.Or(object.Get(name), goja.Undefined())
+	}
+	standIn := c.vm.NewArray()
+	if c.passedOn == nil {
+		c.passedOn = map[*goja.Object]*waiting{}
+	}
+	c.passedOn[standIn] = data
+	return standIn
+}
