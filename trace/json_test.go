@@ -13,7 +13,7 @@ import (
 	"example.com/callscript/trace"
 )
 
-// fill sets every field, or leaves it zero, so that one which the writer lacks is noticed.
+// fill sets every field, or leaves it zero, so that one which the encoders treat differently is noticed.
 func fill(r *rapid.T, value reflect.Value) {
 	if rapid.IntRange(0, 4).Draw(r, "unset") == 0 {
 		return

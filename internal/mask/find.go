@@ -106,7 +106,7 @@ func (m *Masker) secretAt(text string, i int, at location, isDecoded bool) (foun
 			if i+n > len(text) {
 				continue
 			}
-			s := m.secrets[text[i:i+n]]
+			s := m.secretOf(text[i : i+n])
 			// Digits read the same once the text is decoded, unless a % before them made them look like an escape.
 			if s == nil || !isDecoded && isDigits(s.value) && !strings.Contains(text[max(i-2, 0):i], "%") {
 				continue
@@ -150,8 +150,8 @@ func (m *Masker) hidesSecret(encoded string) bool {
 		return false
 	}
 	user, password, isLogin := bytes.Cut(decoded, []byte(":"))
-	return m.secrets[string(decoded)] != nil ||
-		isLogin && (m.secrets[string(user)] != nil || m.secrets[string(password)] != nil)
+	return m.secretOf(string(decoded)) != nil ||
+		isLogin && (m.secretOf(string(user)) != nil || m.secretOf(string(password)) != nil)
 }
 
 // joiners continue a number when a digit stands on both sides: 202-555-0143, 12:30.

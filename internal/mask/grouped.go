@@ -28,11 +28,11 @@ func (m *Masker) groupedAt(text string, start int, made bool) (found *secret, en
 		switch long := len(digits) >= shortSecret; {
 		case groups == 1:
 			separator, hasWords = separatorAt(text[i:])
-		case m.secrets[string(digits)] == nil || m.secrets[string(digits)].onlyUnderName:
+		case m.secretOf(string(digits)) == nil || m.secretOf(string(digits)).onlyUnderName:
 		case groups == 2 && slices.Contains([]string{".", ",", ":"}, separator): // an amount or a time
 		case hasWords && (!long && !made || groups == 2): // "press 1 or 2 or 3"
 		case made, long, groups >= 4, startsValue(text, start) && endsValue(text, i):
-			found, end = m.secrets[string(digits)], i
+			found, end = m.secretOf(string(digits)), i
 		}
 		rest, follows := strings.CutPrefix(text[i:], separator)
 		i += len(separator)
@@ -81,7 +81,7 @@ func (m *Masker) maskPieces(value string, root location) string {
 		last := first
 		for i := first; i < min(first+maxPieces, len(pieces)) && m.starts[pieces[first].text[0]] != 0; i++ {
 			joined = append(joined, pieces[i].text...)
-			if s := m.secrets[string(joined)]; s != nil && !s.onlyUnderName && i > first {
+			if s := m.secretOf(string(joined)); s != nil && !s.onlyUnderName && i > first {
 				found, last = s, i
 			}
 		}

@@ -3,10 +3,8 @@ package mask
 import (
 	"encoding/base64"
 	"html"
-	"math"
 	"net/url"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -22,6 +20,7 @@ import (
 // secret is a value to mask, with what is known of where it came from.
 type secret struct {
 	value string
+	id    int // its index in Masker.secrets
 	// isCard says that only its digits have shown it to be a card number.
 	isCard bool
 	// onlyUnderName says that it is a number below 100, such as a count of tokens. That
@@ -53,9 +52,10 @@ func (m *Masker) learn(value string) *secret {
 	if value == "" {
 		return nil
 	}
-	s := m.secrets[value]
+	s := m.secretOf(value)
 	if s == nil || s.value != value {
-		s = &secret{value: value, fromOutside: m.readsOutside}
+		s = &secret{value: value, id: len(m.secrets), fromOutside: m.readsOutside}
+		m.secrets = append(m.secrets, s)
 		if isDigits(value) {
 			m.longestNumber = max(m.longestNumber, len(value))
 		}
@@ -110,7 +110,7 @@ func (m *Masker) learnNamed(value string) {
 }
 
 func (m *Masker) learnNumber(digits string) {
-	isNew := m.secrets[digits] == nil
+	isNew := m.secretOf(digits) == nil
 	m.learnNamed(digits)
 	if number, err := strconv.ParseFloat(digits, 64); err == nil && strings.ContainsAny(digits, ".eE") {
 		if plain := strconv.FormatFloat(number, 'f', -1, 64); plain != digits {
@@ -118,50 +118,24 @@ func (m *Masker) learnNumber(digits string) {
 		}
 	}
 	if isNew && len(digits) <= 2 {
-		m.secrets[digits].onlyUnderName = true
+		m.secretOf(digits).onlyUnderName = true
 	}
 }
 
 // learnCard learns a value that is a card number, so that it is found where the script joins it to other digits.
 func (m *Masker) learnCard(value string) {
-	if len(value) < shortestCard || len(value) > 2*longestCard || !isDigit(value[0]) || m.secrets[value] != nil {
+	if len(value) < shortestCard || len(value) > 2*longestCard || !isDigit(value[0]) || m.secretOf(value) != nil {
 		return
 	}
-	if number, end := cardAt(value, 0); end == len(value) && m.secrets[number] == nil {
+	if number, end := cardAt(value, 0); end == len(value) && m.secretOf(number) == nil {
 		m.learn(number).isCard = true
-		m.learnForm(value, m.secrets[number])
-	}
-}
-
-func (m *Masker) learnForm(form string, s *secret) {
-	if m.secrets[form] != nil && form != s.value {
-		return
-	}
-	m.secrets[form] = s
-	if len(form) > 1 {
-		m.starts[form[0]] |= 1 << (form[1] % 32)
-	} else {
-		m.starts[form[0]] = math.MaxUint32
-	}
-	m.shortestEncoded = min(m.shortestEncoded, max(base64.RawStdEncoding.EncodedLen(len(form)), shortSecret))
-	if s.isShort() {
-		m.shortLengths = withLength(m.shortLengths, len(form))
-	} else {
-		m.lengths[form[:shortSecret]] = withLength(m.lengths[form[:shortSecret]], len(form))
+		m.learnForm(value, m.secretOf(number))
 	}
 }
 
 func (s *secret) isShort() bool { return utf8.RuneCountInString(s.value) < shortSecret }
 
 func isDigits(text string) bool { return strings.Trim(text, digitCharacters) == "" }
-
-func withLength(sorted []int, length int) []int {
-	i, found := slices.BinarySearch(sorted, length)
-	if found {
-		return sorted
-	}
-	return slices.Insert(sorted, i, length)
-}
 
 // LearnJSON finds the secrets in a JSON value that goes by name, which may be empty.
 func (m *Masker) LearnJSON(name, value string) {
@@ -184,10 +158,8 @@ func SecretsIn(texts ...string) (secrets []string) {
 	for _, text := range texts {
 		m.LearnText(text)
 	}
-	for form, s := range m.secrets {
-		if form == s.value {
-			secrets = append(secrets, form)
-		}
+	for _, s := range m.secrets {
+		secrets = append(secrets, s.value)
 	}
 	return secrets
 }
@@ -229,8 +201,8 @@ func (m *Masker) learnString(secretName, text string) {
 		return
 	}
 	m.learnCredential(secretName, text)
-	if m.secrets[text] != nil {
-		m.secrets[text].onlyUnderName = false
+	if m.secretOf(text) != nil {
+		m.secretOf(text).onlyUnderName = false
 	}
 }
 
@@ -394,8 +366,8 @@ func (m *Masker) learnEncoded(name, value string, unescape func(string) (string,
 		decoded = value
 	}
 	m.learnCredential(name, decoded)
-	if m.secrets[decoded] != nil {
-		m.learnForm(value, m.secrets[decoded])
+	if m.secretOf(decoded) != nil {
+		m.learnForm(value, m.secretOf(decoded))
 	}
 }
 

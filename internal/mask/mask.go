@@ -13,10 +13,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"example.com/callscript/internal/hidden"
 	"example.com/callscript/internal/text/jsontext"
@@ -33,13 +33,11 @@ const shortSecret = 6
 type Masker struct {
 	rule *nameRule
 
-	secrets         map[string]*secret // by each of their forms
-	starts          [256]uint32        // by a form's first byte, a bit for its second
-	shortestEncoded int                // the least length of a secret in base64
-	lengths         map[string][]int   // of the forms that start with these shortSecret bytes
-	shortLengths    []int              // of the forms of short secrets
-	longestNumber   int                // of the secrets that are digits
-	numbers         map[string]int     // of the masks
+	secrets []*secret
+	*forms
+	sharesForms   bool
+	longestNumber int            // of the secrets that are digits
+	numbers       map[string]int // of the masks
 
 	shapes     map[string]trace.Shape
 	configured []string
@@ -61,12 +59,15 @@ type Settings struct {
 	Unmask []string // names that do not
 	Values []string
 
-	rule *nameRule // or nil
+	learned *Masker // or nil; it knows these, and is only copied
 }
 
-// Shared returns settings whose maskers share what they have worked out about names.
+// Shared returns settings whose maskers share the work of learning them.
 func (s Settings) Shared() Settings {
-	s.rule = newNameRule(s.Names, s.Unmask)
+	s.learned = &Masker{rule: newNameRule(s.Names, s.Unmask), forms: newForms(), authored: &Authored{}, configured: s.Values}
+	for _, value := range s.Values {
+		s.learned.LearnSecret(value)
+	}
 	return s
 }
 
@@ -89,22 +90,15 @@ func OfRun(input hidden.Owner[Lender]) func(use func(*Masker)) {
 
 // New returns a Masker that knows only the settings.
 func New(settings Settings) *Masker {
-	if settings.rule == nil {
-		settings = settings.Shared()
+	if settings.learned == nil {
+		return settings.Shared().learned
 	}
-	m := &Masker{
-		rule:            settings.rule,
-		shortestEncoded: math.MaxInt,
-		secrets:         map[string]*secret{},
-		lengths:         map[string][]int{},
-		numbers:         map[string]int{},
-		authored:        &Authored{},
-		configured:      settings.Values,
+	m := *settings.learned
+	m.secrets, m.sharesForms = slices.Clone(m.secrets), true
+	for i, s := range m.secrets {
+		m.secrets[i] = new(*s)
 	}
-	for _, value := range settings.Values {
-		m.LearnSecret(value)
-	}
-	return m
+	return &m
 }
 
 // Mask learns the secrets that t holds anywhere, then masks them throughout.
@@ -128,12 +122,12 @@ func (m *Masker) Mask(t *trace.Trace) {
 }
 
 func (m *Masker) learnTrace(t *trace.Trace) {
-	m.learnOutside(string(t.Vars))
+	m.learnOutside(textOf(t.Vars))
 	for i := range t.Steps {
 		m.learnStep(&t.Steps[i])
 	}
-	m.LearnJSON("", string(t.VarsChanged))
-	m.LearnJSON("", string(t.Output))
+	m.LearnJSON("", textOf(t.VarsChanged))
+	m.LearnJSON("", textOf(t.Output))
 	if t.Error != nil {
 		m.LearnText(t.Error.Message)
 		m.LearnSource(t.Error.Source)
@@ -151,7 +145,7 @@ func (m *Masker) learnOutside(value string) {
 
 func (m *Masker) learnStep(s *trace.Step) {
 	if s.Layouts == nil {
-		m.LearnJSON("", string(s.Inputs))
+		m.LearnJSON("", textOf(s.Inputs))
 	} else {
 		for name, value := range jsontext.Members(string(s.Inputs)) {
 			if !slices.Contains(s.Layouts, name) {
@@ -163,9 +157,9 @@ func (m *Masker) learnStep(s *trace.Step) {
 		m.LearnAttempt(&s.Attempts[i])
 		m.facts = append(m.facts, strconv.Itoa(s.Attempts[i].Status))
 	}
-	m.learnOutside(string(s.Outputs))
-	m.learnOutside(string(s.VarsSet))
-	m.LearnJSON("", string(s.VarsChanged))
+	m.learnOutside(textOf(s.Outputs))
+	m.learnOutside(textOf(s.VarsSet))
+	m.LearnJSON("", textOf(s.VarsChanged))
 }
 
 // maskPiecesAcross finds a secret that goes out a piece to a step, as in a loop of prompts.
@@ -269,11 +263,14 @@ func (m *Masker) maskJSON(value *json.RawMessage, at location) {
 	if len(*value) == 0 {
 		return
 	}
-	plain := string(*value)
+	plain := textOf(*value)
 	if masked := m.json(plain, at); masked != plain {
 		*value = json.RawMessage(masked)
 	}
 }
+
+// textOf reads a value of a trace without copying it. Nothing writes into one.
+func textOf(value json.RawMessage) string { return unsafe.String(unsafe.SliceData(value), len(value)) }
 
 // maskOutside masks what the script was given, and keeps the shapes.
 func (m *Masker) maskOutside(value *json.RawMessage, at location) {
@@ -319,7 +316,7 @@ func (m *Masker) Text(text string) string { return m.text(text, location{}) }
 func (m *Masker) ScriptText(text string) string { return m.text(text, location{origin: byScript}) }
 
 func (m *Masker) text(text string, at location) string {
-	if isJSONText(text) && m.secrets[text] == nil {
+	if isJSONText(text) && m.secretOf(text) == nil {
 		return m.json(text, at)
 	}
 	if !m.mayHold(text) {
@@ -346,6 +343,9 @@ func (m *Masker) secretMask(secret string) string {
 }
 
 func (m *Masker) number(value string) int {
+	if m.numbers == nil {
+		m.numbers = map[string]int{}
+	}
 	if m.numbers[value] == 0 {
 		m.numbers[value] = len(m.numbers) + 1
 	}

@@ -229,7 +229,7 @@ func (m *Masker) isAuthored(name, value string) bool {
 		case g.Variable == "":
 			return g.Literal == value
 		}
-		s := m.secrets[value]
+		s := m.secretOf(value)
 		start, _ := jsontext.Child(m.vars, g.Variable)
 		return s != nil && s.fromOutside && !m.IsSecretName(g.Variable) && jsontext.Plain(start) == value
 	})
@@ -277,7 +277,7 @@ func (m *Masker) showsSecret(text string, s *secret) bool {
 	probe := New(Settings{})
 	probe.rule = m.rule
 	probe.LearnText(text)
-	return probe.secrets[s.value] != nil
+	return probe.secretOf(s.value) != nil
 }
 
 // isGroupedByChance reports whether a short secret in groups is the author's own text, as in "Press 1, 2, 3",

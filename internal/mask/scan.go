@@ -45,36 +45,29 @@ func hasClass(text string, class uint8) bool {
 func (m *Masker) mayHold(text string) bool {
 	digits, grouped, encoded := 0, 0, 0 // in all, in a row of groups, and in a row of base64
 	for i := range len(text) {
-		c := text[i]
-		class := classes[c]
-		if class&digitByte != 0 {
-			digits, grouped = digits+1, grouped+1
-		} else if class&groupByte == 0 {
-			grouped = 0
-		}
-		switch {
-		case class&base64Byte != 0:
-			encoded++
-		case encoded >= m.shortestEncoded && m.hidesSecret(text[i-encoded:i]):
-			return true
-		default:
-			encoded = 0
-		}
-		if class&escapeByte != 0 || grouped >= shortestCard || m.mayStart(text, i) && m.hasFormAt(text, i) {
+		// The counts are kept without branches, which the processor could not predict.
+		class := int(classes[text[i]])
+		digits += class & digitByte
+		grouped = (grouped + class&digitByte) * min(class&(digitByte|groupByte), 1)
+		encoded = (encoded + 1) * min(class&base64Byte, 1)
+		if class&escapeByte != 0 || grouped >= shortestCard || m.mayStart(text, i) && m.hasFormAt(text, i) ||
+			encoded == m.shortestEncoded && m.encodedSecretAt(text, i+1-encoded) != "" {
 			return true
 		}
 	}
-	return m.longestNumber > 0 && digits > 1 || encoded >= m.shortestEncoded && m.hidesSecret(text[len(text)-encoded:])
+	return m.longestNumber > 0 && digits > 1
 }
 
 // mayStart judges by two bytes whether a form of a secret starts at text[i].
-func (m *Masker) mayStart(text string, i int) bool {
-	next := m.starts[text[i]]
-	return next != 0 && (i+1 == len(text) || next&(1<<(text[i+1]%32)) != 0)
+func (f *forms) mayStart(text string, i int) bool {
+	if i+1 == len(text) {
+		return f.starts[text[i]] != 0
+	}
+	return f.starts[text[i]]>>(text[i+1]%32)&1 != 0
 }
 
 func (m *Masker) hasFormAt(text string, i int) bool {
-	isForm := func(length int) bool { return i+length <= len(text) && m.secrets[text[i:i+length]] != nil }
+	isForm := func(length int) bool { return i+length <= len(text) && m.secretOf(text[i:i+length]) != nil }
 	return slices.ContainsFunc(m.lengths[text[i:min(i+shortSecret, len(text))]], isForm) ||
 		slices.ContainsFunc(m.shortLengths, isForm)
 }

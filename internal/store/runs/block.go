@@ -21,7 +21,7 @@ import (
 	"example.com/callscript/internal/store/database"
 )
 
-const maxBlockRuns, maxBlockBytes = 128, 512 << 10
+const maxBlockRuns, maxBlockBytes = 256, 512 << 10
 
 // entry is a run in its block's index. Its fields are a stored format.
 type entry struct {

@@ -143,7 +143,7 @@ func (s *Store) openBlock(problem bool) *block {
 	switch {
 	case b == nil || cap(b.traces) > 2*maxBlockBytes:
 		return &block{problem: problem}
-	case s.isFull(b) || len(b.entries) >= maxBlockRuns/2: // adding to it means writing it all again
+	case s.isFull(b) || len(b.traces) > maxBlockBytes/8: // adding to it means writing it all again
 		clear(b.entries)
 		return &block{problem: problem, entries: b.entries[:0], traces: b.traces[:0]}
 	}
