@@ -176,6 +176,9 @@ func (in *Input) RejectGiven(name string, err error, dependsOn ...string) {
 	}
 }
 
+// IsCheck reports whether the Input is Check's, so that a run need not work out what to Warn of.
+func (in *Input) IsCheck() bool { return in.run == nil }
+
 // Warn has Check warn of a property that is allowed, but probably not meant. In a run it does nothing.
 func (in *Input) Warn(name, message string, dependsOn ...string) {
 	isComputed := func(other string) bool { return in.find(other).isComputed }

@@ -130,7 +130,7 @@ func (c *Client) ReadRequest(in *engine.Input, shape Shape) *Request {
 	} else {
 		in.RejectGiven(shape.Address, err, "endpoint")
 	}
-	if e == nil && err == nil {
+	if e == nil && err == nil && in.IsCheck() {
 		if refusal := c.addresses.forServer().judgeUndialled(r.URL); refusal != nil {
 			in.Warn(shape.Address, "serve would refuse this: "+refusal.Error(), "endpoint")
 		}

@@ -28,7 +28,8 @@ type nameRule struct {
 	longest  int
 	unmasked map[string]bool // whole names, without spaces
 	// known has recent names by their hashes, since all runs see much the same ones.
-	known [1 << 12]atomic.Pointer[knownName]
+	// With one name to a hash, two that collide would push each other out in every run.
+	known [1 << 11][2]atomic.Pointer[knownName]
 }
 
 type knownName struct {
@@ -78,13 +79,15 @@ var nameSeed = maphash.MakeSeed()
 
 func (r *nameRule) kindOf(name string) nameKind {
 	const maxKnown = 100
-	slot := &r.known[maphash.String(nameSeed, name)%uint64(len(r.known))]
-	if known := slot.Load(); known != nil && known.name == name {
-		return known.kind
+	slots := &r.known[maphash.String(nameSeed, name)%uint64(len(r.known))]
+	for i := range slots {
+		if known := slots[i].Load(); known != nil && known.name == name {
+			return known.kind
+		}
 	}
 	kind := r.judge(name)
 	if len(name) <= maxKnown {
-		slot.Store(&knownName{strings.Clone(name), kind})
+		slots[1].Store(slots[0].Swap(&knownName{strings.Clone(name), kind}))
 	}
 	return kind
 }

@@ -49,7 +49,7 @@ func (f Filter) picks(script string, edge flow.Edge) bool {
 // terms returns lists of terms. A run must have one of each list.
 func (f Filter) terms() (lists [][]uint64) {
 	if query := person.Parse(f.Var); f.Var != "" {
-		lists = append(lists, appendValueTerms([]uint64{idTerm(strings.ToLower(f.Var))}, query.Name, query.Value))
+		lists = append(lists, appendValueTerms([]uint64{idTerm(strings.ToLower(f.Var))}, query.Value, query.Name))
 	}
 	if f.Upstream != "" {
 		lists = append(lists, []uint64{upstreamTerm(f.Upstream, f.Cause)})

@@ -115,11 +115,14 @@ func idTerm(id string) uint64 { return term("id", "", id) }
 
 func upstreamTerm(name, cause string) uint64 { return term("upstream", name, cause) }
 
-// appendValueTerms adds a value as it is and, if it may be a phone number, as its national digits.
-func appendValueTerms(terms []uint64, name, value string) []uint64 {
-	terms = append(terms, term("var", name, person.Plain(value)))
-	for _, number := range person.Readings(value) {
-		terms = append(terms, term("var", name, number.National))
+// appendValueTerms adds, under each name, a value as it is and, if it may be a phone number, as its national digits.
+func appendValueTerms(terms []uint64, value string, names ...string) []uint64 {
+	plain, numbers := person.Plain(value), person.Readings(value)
+	for _, name := range names {
+		terms = append(terms, term("var", name, plain))
+		for _, number := range numbers {
+			terms = append(terms, term("var", name, number.National))
+		}
 	}
 	return terms
 }
@@ -141,9 +144,7 @@ func entryOf(t *trace.Trace, script string, sources map[string]string) entry {
 	e := entry{
 		Seq: seqAt(t.StartedAt) + int64(idTerm(t.ID)%1024), ID: t.ID, Script: script, Path: flow.PathOf(t, sources),
 	}
-	searchable(t, func(name, value string) {
-		e.Terms = appendValueTerms(appendValueTerms(e.Terms, name, value), "", value)
-	})
+	searchable(t, func(name, value string) { e.Terms = appendValueTerms(e.Terms, value, name, "") })
 	for i := 0; i < len(t.Steps) && slices.ContainsFunc(e.Path, func(m flow.Move) bool { return m.Cause != "" }); i++ {
 		if step := &t.Steps[i]; step.Failed() {
 			e.Terms = append(e.Terms, upstreamTerm(upstreamOf(step), ""), upstreamTerm(upstreamOf(step), step.Cause()))
