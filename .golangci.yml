@@ -79,6 +79,7 @@ linters:
             - github.com/hashicorp/go-retryablehttp
             - github.com/nyaruka/phonenumbers
             - github.com/rivo/uniseg
+            - github.com/segmentio/encoding
             - github.com/sony/gobreaker
             - github.com/standard-webhooks
             - github.com/tidwall

@@ -23,7 +23,7 @@ var ways = []string{
 	`((x) => { vars.kept = x; step(); return vars.kept; })(V)`, `Object.freeze(V)`, `Object["se" + "al"](V)`, `new Proxy(V, {})`,
 	`V.order?.items?.[0]`, `Object.setPrototypeOf(V, { order: 3 })`, `(({ order, ...rest }) => [order, rest])(Object.setPrototypeOf(V, null))`,
 	`((x) => ({ __proto__: x, read() { return super.order ?? super.id; } }).read.call(Object.create(null)))(V)`,
-	`((x) => { const [a, b] = data.order?.items ?? [{}, {}]; delete a.id; a.__proto__ = b; return [x, a.id, b.id]; })(V)`,
+	`((x) => { const [a, b] = data.order?.items ?? [{}, {}]; const id = "i" + "d"; delete a[id]; a.__proto__ = b; return [x, a[id], b[id]]; })(V)`,
 	`((x) => { let n = 0; vars.__defineGetter__("n", () => ++n); step(); return [x, n]; })(V)`,
 	`((x) => { let n = 0; vars.counter = { get n() { return ++n; }, toJSON() { return ++n; } }; step(); return [x, n]; })(V)`,
 	`((x) => { let n = 0; vars.watched = new Proxy({}, { ownKeys() { n++; return []; } }); step(); return [x, n]; })(V)`,
@@ -96,6 +96,28 @@ func TestNoResultDependsOnAnOptimisation(t *testing.T) {
 	})
 }
 
+// Data that the script has not read is encoded once, and must be recorded as if it had been read.
+func TestAVariableIsTracedAlikeWhetherOrNotItHasBeenRead(t *testing.T) {
+	Property(t, func(r *rapid.T) {
+		value := JSONText().Draw(r, "value")
+		e := replying(t, fmt.Sprintf(`{"large":[%s%s],"list":[{"small":[%[1]s]}],"a":1.50,"a":1e3}`, value, padding[1]))
+		changes := func(read string) (all string) {
+			source := `const { data } = Fetch(); vars.kept = data; ` + read + `; Fetch(); Fetch();
+				Object.values(data.list[0])[0].push(1); Fetch(); data.large.push(2);`
+			outcome, err := compile(t, e, source).Run(t.Context(), engine.Contact{Trace: true})
+			Must(t, err)
+			for _, step := range outcome.Trace.Steps {
+				all += string(step.VarsChanged) + "\n"
+			}
+			return all + string(outcome.Trace.VarsChanged)
+		}
+		unread := changes("")
+		if read := changes("Object.freeze({})"); unread != read || strings.Count(unread, `{"kept":`) < 3 {
+			r.Fatalf("%s\nbut, built at once:\n%s", unread, read)
+		}
+	})
+}
+
 func TestABuiltinMayWrapAReplyInAProxy(t *testing.T) {
 	wrap := engine.Builtin{Name: "wrap", Install: func(r *engine.Runtime) goja.Value {
 		return r.Function("wrap", func(call goja.FunctionCall) goja.Value {
@@ -104,7 +126,7 @@ func TestABuiltinMayWrapAReplyInAProxy(t *testing.T) {
 	}}
 	e, err := engine.New(engine.Config{Builtins: []engine.Builtin{wrap}})
 	Must(t, err)
-	outcome, err := compile(t, e, "return wrap(vars.list[1]).id;").Run(t.Context(), engine.Contact{Vars: engine.MustJSON(`{"list":[{"id":[1]},{"id":[2]}]}`)})
+	outcome, err := compile(t, e, "return Object.values(wrap(vars.list[1]))[0];").Run(t.Context(), engine.Contact{Vars: engine.MustJSON(`{"list":[{"id":[1]},{"id":[2]}]}`)})
 	Must(t, err)
 	Equal(t, outcome.Output.String(), "[2]")
 }

@@ -163,3 +163,12 @@ func TestOtherSpellingsOfASecretAreMasked(t *testing.T) {
 	Lacks(t, masked(`{"password":"Hunter2<&>","a":"<k>Hunter2&lt;&amp;&gt;</k>","b":"HUNTER2<&>","c":"hunter2<&>"}`), "unter2", "UNTER2")
 	Lacks(t, masked(`{"pin":4821.0,"said":"you entered 4821"}`), "4821")
 }
+
+func TestWhatOneMaskerLearnsStaysWithIt(t *testing.T) {
+	settings := mask.Settings{Values: []string{"example-key", "4821"}}.Shared()
+	first, second := mask.New(settings), mask.New(settings)
+	first.LearnJSON("", `{"token":"example-key-2","pin":"739"}`)
+	Equal(t, first.ScriptText("example-key-2 739 id4821x"), "[secret 1] [secret 2] id[secret 3]x")
+	Equal(t, first.Text("id4821x"), "id[secret 3]x") // a reply's echo of what the script has joined
+	Equal(t, second.Text("example-key-2 739 id4821x 4821"), "[secret 1]-2 739 id4821x [secret 2]")
+}

@@ -17,6 +17,7 @@ type Converter struct {
 	vm              *goja.Runtime
 	meter           *budget.Meter
 	objectPrototype *goja.Object
+	names           []string
 
 	isEager      bool // nothing is built lazily any more
 	waiting      map[property]*waiting
@@ -33,9 +34,10 @@ type mark struct {
 	problem error
 }
 
-// New returns the Converter of a runtime in which no script has run.
-func New(vm *goja.Runtime, meter *budget.Meter) *Converter {
-	return &Converter{vm: vm, meter: meter, objectPrototype: vm.NewObject().Prototype()}
+// New returns the Converter of a runtime in which no script has run. The names, which
+// are sorted, are those that the script will probably read. They affect only the cost.
+func New(vm *goja.Runtime, meter *budget.Meter, names []string) *Converter {
+	return &Converter{vm: vm, meter: meter, names: names, objectPrototype: vm.NewObject().Prototype()}
 }
 
 // Mark has object encoded as text or, if problem is not nil, refused with that.

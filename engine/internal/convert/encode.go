@@ -46,7 +46,7 @@ func (c *Converter) Encode(value goja.Value, options Options) (string, error) {
 
 // EncodeMember is Encode for a property of an object that the Converter has built.
 func (c *Converter) EncodeMember(object *goja.Object, name string, options Options) (string, error) {
-	if !c.isEager { // only reflection can give such an object a getter
+	if !c.isEager && c.waiting[property{object, name}] == nil { // only reflection can give it another getter
 		return c.Encode(object.Get(name), options)
 	}
 	return c.encode(options, func(e *encoder) error { return e.member(object, name) })
@@ -130,11 +130,29 @@ func (e *encoder) standInFor(object *goja.Object) goja.Value {
 // member appends a property. A passive encoder runs no getter of the script's.
 func (e *encoder) member(object *goja.Object, name string) error {
 	if e.Passive {
-		if getter := e.getterOf(object, name); getter != nil && getter != e.accessors[name] {
+		switch getter := e.getterOf(object, name); {
+		case getter == nil:
+		case getter != e.accessors[name]:
 			return e.value(name, e.vm.ToValue(Unrecorded+"a getter]"))
+		case len(e.parents) <= maxEncodedDepth-jsontext.MaxDepth:
+			if _, data := e.findWaiting(object, name); data.value == nil {
+				return e.unread(data)
+			}
 		}
 	}
 	return e.value(name, object.Get(name))
+}
+
+// unread encodes a value only once for as long as the script has not had it, and so cannot have changed it.
+func (e *encoder) unread(data *waiting) (err error) {
+	if data.encoded == "" {
+		data.encoded, err = e.Encode(e.Decode(data.text), Options{Passive: true})
+	}
+	if len(e.out)+len(data.encoded) > e.MaxBytes {
+		return e.tooLarge()
+	}
+	e.out = append(e.out, data.encoded...)
+	return err
 }
 
 func (e *encoder) passed(key string, standIn *goja.Object, array *waiting) error {

@@ -17,10 +17,11 @@ type property struct {
 
 // waiting is JSON, with its value once that has been built.
 type waiting struct {
-	text   string
-	shared map[string]goja.Value
-	value  goja.Value
-	length int // of an array, once it has been counted
+	text    string
+	shared  map[string]goja.Value
+	value   goja.Value
+	encoded string // once a trace has needed it
+	length  int    // of an array, once it has been counted
 }
 
 // DefineLazily sets a property that is built from text when first read.
@@ -54,8 +55,8 @@ func (c *Converter) newAccessor(name string) *goja.Object {
 			c.settle(property{object, name}, call.Arguments[0])
 			return goja.Undefined()
 		}
-		p, data := c.findWaiting(object, name)
 		defer c.meter.Exempt()()
+		p, data := c.findWaiting(object, name)
 		c.settle(p, c.valueOf(data))
 		return data.value
 	}).ToObject(c.vm)

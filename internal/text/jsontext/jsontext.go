@@ -112,11 +112,11 @@ func Members(text string) iter.Seq2[string, string] {
 		}
 		var names []string
 		values := map[string]string{}
-		for name, value := range gjson.Parse(text).ForEach {
-			if _, repeated := values[name.Str]; !repeated {
-				names = append(names, name.Str)
+		for name, value := range gjson.Parse(text).ForEachRaw {
+			if _, repeated := values[name]; !repeated {
+				names = append(names, name)
 			}
-			values[name.Str] = value.Raw
+			values[name] = value
 		}
 		for _, name := range names {
 			if !yield(name, values[name]) {
@@ -130,7 +130,7 @@ func Members(text string) iter.Seq2[string, string] {
 func Items(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		if strings.HasPrefix(text, "[") {
-			gjson.Parse(text).ForEach(func(_, item gjson.Result) bool { return yield(item.Raw) })
+			gjson.Parse(text).ForEachRaw(func(_, item string) bool { return yield(item) })
 		}
 	}
 }

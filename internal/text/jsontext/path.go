@@ -86,9 +86,9 @@ func Child(text, name string) (value string, found bool) {
 	if strings.HasPrefix(text, "[") && IsIndex(name) {
 		value = gjson.Get(text, name).Raw
 	} else if strings.HasPrefix(text, "{") {
-		for key, member := range gjson.Parse(text).ForEach {
-			if key.Str == name {
-				value = member.Raw
+		for key, member := range gjson.Parse(text).ForEachRaw {
+			if key == name {
+				value = member
 			}
 		}
 	}
