@@ -3,6 +3,7 @@ package mask
 // This file has the two passes that every byte of a trace goes through.
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -14,7 +15,6 @@ const (
 	digitByte       = 1 << iota
 	base64Byte      // of its alphabet
 	groupByte       // may stand between the groups of a card's digits
-	escapeByte      // may begin an escape
 	punctuationByte // of JSON
 	hintByte        // without which text shows no secret
 )
@@ -23,7 +23,7 @@ var classes = func() (table [256]uint8) {
 	for class, members := range map[uint8]string{
 		digitByte:  digitCharacters,
 		base64Byte: digitCharacters + "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ+/",
-		groupByte:  " -+.\u00a0", escapeByte: `%\`, punctuationByte: "{}[],: \t\r\n", hintByte: ":=<{[",
+		groupByte:  " -+.\u00a0", punctuationByte: "{}[],: \t\r\n", hintByte: ":=<{[",
 	} {
 		for _, c := range []byte(members) {
 			table[c] |= class
@@ -43,19 +43,69 @@ func hasClass(text string, class uint8) bool {
 
 // mayHold reports false only for text, plain or JSON, in which masking would find nothing. Most is so.
 func (m *Masker) mayHold(text string) bool {
-	digits, grouped, encoded := 0, 0, 0 // in all, in a row of groups, and in a row of base64
-	for i := range len(text) {
-		// The counts are kept without branches, which the processor could not predict.
-		class := int(classes[text[i]])
-		digits += class & digitByte
-		grouped = (grouped + class&digitByte) * min(class&(digitByte|groupByte), 1)
-		encoded = (encoded + 1) * min(class&base64Byte, 1)
-		if class&escapeByte != 0 || grouped >= shortestCard || m.mayStart(text, i) && m.hasFormAt(text, i) ||
-			encoded == m.shortestEncoded && m.encodedSecretAt(text, i+1-encoded) != "" {
+	return m.mayHoldCard(text) || len(m.secrets) > 0 && (m.mayHoldForm(text) || m.mayHoldEncoded(text))
+}
+
+// mayHoldCard also reports an escape, which may hide anything, and digits that may be a secret in groups.
+func (m *Masker) mayHoldCard(text string) bool {
+	if strings.IndexByte(text, '%') >= 0 || strings.IndexByte(text, '\\') >= 0 {
+		return true
+	}
+	if m.longestNumber > 0 && strings.IndexAny(text, digitCharacters) != strings.LastIndexAny(text, digitCharacters) {
+		return true
+	}
+	for run := range runsOf(text, digitByte|groupByte, shortestCard) {
+		digits := 0
+		for i := range len(run) {
+			digits += int(classes[run[i]] & digitByte)
+		}
+		if digits >= shortestCard {
 			return true
 		}
 	}
-	return m.longestNumber > 0 && digits > 1
+	return false
+}
+
+func (m *Masker) mayHoldForm(text string) bool {
+	for i := range len(text) {
+		if m.mayStart(text, i) && m.hasFormAt(text, i) {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *Masker) mayHoldEncoded(text string) bool {
+	for run := range runsOf(text, base64Byte, m.shortestEncoded) {
+		if m.hidesSecret(run) {
+			return true
+		}
+	}
+	return false
+}
+
+// runsOf yields the longest runs of bytes of a class that have at least minLength. It looks
+// back from where such a run would have to reach, and so passes over most bytes.
+func runsOf(text string, class uint8, minLength int) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for from := 0; minLength <= len(text)-from; {
+			start, end := from+minLength, from+minLength
+			for start > from && classes[text[start-1]]&class != 0 {
+				start--
+			}
+			if start > from {
+				from = start
+				continue
+			}
+			for end < len(text) && classes[text[end]]&class != 0 {
+				end++
+			}
+			if !yield(text[start:end]) {
+				return
+			}
+			from = end
+		}
+	}
 }
 
 // mayStart judges by two bytes whether a form of a secret starts at text[i].

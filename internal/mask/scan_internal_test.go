@@ -2,6 +2,7 @@ package mask
 
 import (
 	"encoding/base64"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,6 +21,16 @@ func TestWhatTheFirstPassLetsThroughHoldsNothing(t *testing.T) {
 		text := strings.Join(anyText.Example(seed+1), "")
 		if !m.mayHold(text) && m.findAll(text, location{origin: byScript}) != nil {
 			t.Fatalf("%q holds one of %q", text, m.configured)
+		}
+	}
+}
+
+func TestRunsAreThoseOfAPlainSplit(t *testing.T) {
+	for seed := range 5000 {
+		text, minLength := rapid.StringMatching(`[0-9x]{0,40}`).Example(seed), 1+seed%7
+		want := slices.DeleteFunc(strings.Split(text, "x"), func(run string) bool { return len(run) < minLength })
+		if got := slices.Collect(runsOf(text, digitByte, minLength)); !slices.Equal(got, want) {
+			t.Fatalf("%q has %q, not %q", text, want, got)
 		}
 	}
 }

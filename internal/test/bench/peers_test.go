@@ -3,13 +3,11 @@
 package bench
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net"
 	"net/http"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,28 +19,13 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	. "example.com/callscript/internal/test/testkit"
 )
 
 const (
-	proxyVariable = "CALLSCRIPT_BENCH_PROXY"
-	benchToken    = "example-token"
-	nodeRED       = "node-red@4.1"
+	benchToken = "example-token"
+	nodeRED    = "node-red@4.1"
 )
-
-// serveProxy is the least that a Go server can do for the job.
-func serveProxy(address string) {
-	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: atOnce}}
-	panic(http.ListenAndServe(address, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var vars struct{ Base, ANI string }
-		_ = json.NewDecoder(r.Body).Decode(&vars)
-		body, _ := get(r.Context(), client, vars.Base+"/customers/"+url.QueryEscape(vars.ANI))
-		w.Header().Set("Content-Type", "application/json")
-		_, _ = io.WriteString(w, map[bool]string{true: routed, false: `{"skill":"support"}`}[gjson.GetBytes(body, "tier").Str == "gold"])
-	})))
-}
 
 // peer is a server that does the job in a process of its own.
 type peer struct {
@@ -125,14 +108,6 @@ func (p *peer) times(other *peer) float64 {
 	return median(ratios)
 }
 
-func startProxy(b *testing.B, base string) *peer {
-	return startPeer(b, "bare Go proxy", contactsARound, base, func(port string) *exec.Cmd {
-		command := exec.Command(os.Args[0])
-		command.Env = append(os.Environ(), proxyVariable+"=127.0.0.1:"+port)
-		return command
-	})
-}
-
 func startGoPeers(b *testing.B, base string) []*peer {
 	binary, peers := buildBinary(b), []*peer{startProxy(b, base)}
 	for _, keep := range []string{"problems", "all"} {
@@ -177,6 +152,16 @@ func BenchmarkServed(b *testing.B) {
 			if file, err := os.Stat(filepath.Join(dir, ".callscript", "traces.db")); err == nil {
 				b.ReportMetric(float64(file.Size())/float64(min(contactsARound/2+contactsARound*b.N, 100_000)), "disk-B/run")
 			}
+		})
+	}
+}
+
+// BenchmarkBareGoja compares the proxy with one that runs the same scripts, and does no more.
+func BenchmarkBareGoja(b *testing.B) {
+	base := startUpstream(b)
+	for name, c := range map[string]struct{ script, path string }{"small": {routeCaller, ""}, "ordinary": {ordinaryScript, "/large"}} {
+		b.Run(name, func(b *testing.B) {
+			compare(b, startProxy(b, base+c.path).cost(b), startBareGoja(b, base+c.path, c.script).cost(b))
 		})
 	}
 }
