@@ -29,12 +29,14 @@ func asJSON(args arguments, value goja.Value, optionsAt int) goja.Value {
 	if typed.String() == "true" {
 		return args.result(encoded.String())
 	}
-	return args.result(jsontext.MapScalars(encoded.String(), func(token string) string {
-		if token == "null" || token[0] == '"' {
-			return token
+	var out strings.Builder
+	for token := range jsontext.Tokens(encoded.String()) {
+		if strings.Contains("-0123456789tf", token[:1]) { // a number, true or false
+			token = `"` + token + `"`
 		}
-		return `"` + token + `"`
-	}))
+		out.WriteString(token)
+	}
+	return args.result(out.String())
 }
 
 // fromJSON reads text as a reply's body is read: a byte-order mark is skipped,

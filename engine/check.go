@@ -76,7 +76,7 @@ func (s *Script) Check() *Report {
 	environment := &check.Environment{
 		Actions:   map[string]*check.Action{},
 		Globals:   e.globalNames,
-		Secrets:   e.secretNames(),
+		Secrets:   slices.Sorted(maps.Keys(e.config.Secrets)),
 		Settings:  slices.Sorted(maps.Keys(e.config.Settings)),
 		Templates: map[string]string{},
 		Masking:   hidden.Of(e),

@@ -188,8 +188,6 @@ func (c *Config) hash() string {
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
-func (e *Engine) secretNames() []string { return slices.Sorted(maps.Keys(e.config.Secrets)) }
-
 // Actions returns the actions' declarations, with the properties that every action has.
 func (e *Engine) Actions() []Action {
 	actions := make([]Action, len(e.config.Actions))

@@ -64,7 +64,7 @@ func (r *Runtime) checkNestedText(value goja.String) error {
 
 // checkSavedData judges an object or array in a template of the configuration.
 func (r *Runtime) checkSavedData(template string, data JSON) error {
-	for text := range jsontext.Strings(data.text) {
+	for _, text := range jsontext.Strings(data.text) {
 		if p, found := r.placeholderWithVariable(text); found {
 			const advice = `in the template %q write the property as JSON text in quotes, as in '{"to":"%[1]s"}'`
 			return fmt.Errorf(notFilledInside+advice, p.Source, template)

@@ -3,7 +3,6 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -169,7 +168,7 @@ func (in *Input) applyTemplate() error {
 	templates := in.script.engine.config.Templates
 	saved, found := templates[name]
 	if !found {
-		hint := suggest.Hint(name, slices.Sorted(maps.Keys(templates)))
+		hint := suggest.HintKey(name, templates)
 		in.Reject("template", fmt.Errorf("the configuration has no template %q%s", name, hint))
 	}
 	if saved.Err != nil {

@@ -237,9 +237,7 @@ func (c *recorder) lendMasker(use func(*mask.Masker)) {
 				masker.LearnJSON(field.Name, field.Value.text)
 			}
 		}
-		for _, secret := range s.secrets {
-			masker.LearnSecret(secret)
-		}
+		masker.LearnSecret(s.secrets...)
 	}
 	c.learnedSteps = len(c.steps)
 	use(masker)
@@ -260,9 +258,7 @@ func (c *recorder) finish(output JSON, failure *Error) *Outcome {
 	t := c.build(output, failure)
 	masker := c.masker()
 	for _, s := range c.steps {
-		for _, secret := range s.secrets {
-			masker.LearnSecret(secret)
-		}
+		masker.LearnSecret(s.secrets...)
 	}
 	masker.LearnRandom(c.inputs.drawn)
 	masker.Mask(t)

@@ -86,22 +86,18 @@ func (r *Runtime) Lookup(root goja.Value, names []string) goja.Value {
 
 // Secret returns a configured secret.
 func (r *Runtime) Secret(name string) string {
-	secret, found := r.script.engine.config.Secrets[name]
-	if !found {
-		r.Throw("%s", check.NoSuchSecret(name, r.script.engine.secretNames()))
-	}
-	if secret.Err != nil {
-		r.abort(secret.Err, r.stack())
-	}
-	return secret.Value
+	return configured(r, "secrets", r.script.engine.config.Secrets, name)
 }
 
 // Setting returns one of the configuration's settings.
 func (r *Runtime) Setting(name string) JSON {
-	settings := r.script.engine.config.Settings
-	setting, found := settings[name]
+	return configured(r, "settings", r.script.engine.config.Settings, name)
+}
+
+func configured[T any](r *Runtime, section string, all map[string]Setting[T], name string) T {
+	setting, found := all[name]
 	if !found {
-		r.Throw("%s", check.NoSuchSetting(name, slices.Sorted(maps.Keys(settings))))
+		r.Throw("%s", check.NotConfigured(section, name, slices.Sorted(maps.Keys(all))))
 	}
 	if setting.Err != nil {
 		r.abort(setting.Err, r.stack())

@@ -191,10 +191,8 @@ const (
 type Duration time.Duration
 
 // MarshalJSON implements json.Marshaler.
-func (d Duration) MarshalJSON() ([]byte, error) { return d.append(nil), nil }
-
-func (d Duration) append(out []byte) []byte {
-	return strconv.AppendFloat(out, float64(time.Duration(d).Microseconds())/1000, 'f', -1, 64)
+func (d Duration) MarshalJSON() ([]byte, error) {
+	return strconv.AppendFloat(nil, float64(time.Duration(d).Microseconds())/1000, 'f', -1, 64), nil
 }
 
 // UnmarshalJSON implements json.Unmarshaler.

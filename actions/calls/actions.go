@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/callscript/engine"
+	"example.com/callscript/trace"
 )
 
 // The branches, besides the keys of Menu and those of Hours.
@@ -159,7 +160,10 @@ func hangup() engine.Action {
 			if s == nil {
 				return nil
 			}
-			return s.hangUp(ctx)
+			return s.use(func() error {
+				s.leave(ctx, trace.CauseScriptHangUp, Ending{HangUp: true})
+				return nil
+			})
 		}
 	})
 }

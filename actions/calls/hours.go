@@ -3,7 +3,6 @@ package calls
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -60,7 +59,7 @@ func hours(profiles map[string]*Profile) engine.Action {
 			profile := profiles[name]
 			if profile == nil {
 				in.RejectGiven("profile", fmt.Errorf("the configuration's hours have no %q%s",
-					name, suggest.Hint(name, slices.Sorted(maps.Keys(profiles)))))
+					name, suggest.HintKey(name, profiles)))
 			}
 			return func(ctx context.Context) (engine.Result, error) {
 				return engine.Result{Branch: profile.At(clock.Today(ctx))}, nil

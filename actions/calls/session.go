@@ -54,13 +54,6 @@ func (s *session) use(work func() error) error {
 	return work()
 }
 
-func (s *session) hangUp(ctx context.Context) error {
-	return s.use(func() error {
-		s.leave(ctx, trace.CauseScriptHangUp, Ending{HangUp: true})
-		return nil
-	})
-}
-
 // leave ends the line while the script goes on.
 func (s *session) leave(ctx context.Context, cause string, ending Ending) {
 	s.state.Cause = cause

@@ -77,8 +77,11 @@ func IsPassing(outcome httpcall.Outcome) bool {
 }
 
 func (o *Outbox) maskerFor(request *httpcall.Request) *mask.Masker {
-	masker := o.newMasker()
-	masker.LearnAttempt(&trace.Attempt{URL: request.URL.String(), Headers: request.Header, Body: request.Body})
+	masker := mask.New(mask.Settings{})
+	if o.Engine != nil {
+		masker = mask.For(o.Engine)
+	}
+	masker.LearnMessage(request.Header, request.URL.String(), request.Body)
 	return masker
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"example.com/callscript/actions/httpcall"
 	"example.com/callscript/engine"
-	"example.com/callscript/internal/mask"
 	"example.com/callscript/trace"
 )
 
@@ -93,11 +92,4 @@ type Outbox struct {
 	Engine *engine.Engine
 	// TestEvents makes Webhook try once, at once, with the event type Test.
 	TestEvents bool
-}
-
-func (o *Outbox) newMasker() *mask.Masker {
-	if o.Engine == nil {
-		return mask.New(mask.Settings{})
-	}
-	return mask.For(o.Engine)
 }

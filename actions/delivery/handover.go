@@ -14,7 +14,6 @@ import (
 	"example.com/callscript/internal/journal"
 	"example.com/callscript/internal/mask"
 	"example.com/callscript/internal/uuid"
-	"example.com/callscript/trace"
 )
 
 // The branches that both actions have.
@@ -154,7 +153,7 @@ func (o *Outbox) fillStored(stored *Request, request *httpcall.Request, masker *
 	stored.Address = withReferences(o.Client.Address(request), o.Secrets, true)
 	stored.Headers = map[string][]Text{}
 
-	masker.LearnAttempt(&trace.Attempt{URL: request.URL.String(), Headers: request.Header, Body: request.Body})
+	masker.LearnMessage(request.Header, request.URL.String(), request.Body)
 	address := stored.Address.shown(masker)
 	if request.Endpoint != "" {
 		address = "[" + request.Endpoint + "]" + address

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -87,7 +86,7 @@ func selectColumns(in *engine.Input, rows engine.JSON, columns []string) string 
 	for _, column := range columns {
 		if count > 0 && !seen[column] {
 			in.Reject("columns",
-				fmt.Errorf("no row has a column %q%s", column, suggest.Hint(column, slices.Sorted(maps.Keys(seen)))))
+				fmt.Errorf("no row has a column %q%s", column, suggest.HintKey(column, seen)))
 		}
 	}
 	return data.String()

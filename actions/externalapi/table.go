@@ -33,7 +33,7 @@ func readTableReader(in *engine.Input) *tableReader {
 		r.types[column] = name.Text()
 		if converters[name.Text()] == nil {
 			in.RejectGiven("types",
-				fmt.Errorf("%s is no type%s", name, suggest.Hint(name.Text(), slices.Sorted(maps.Keys(converters)))))
+				fmt.Errorf("%s is no type%s", name, suggest.HintKey(name.Text(), converters)))
 		}
 	}
 	for column, label := range in.Value("labels").Members() {

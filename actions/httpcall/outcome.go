@@ -166,15 +166,11 @@ func headersJSON(header http.Header) engine.JSON {
 	names := slices.AppendSeq(make([]string, 0, 16), maps.Keys(header))
 	slices.Sort(names)
 	for _, name := range names {
-		if name != "Set-Cookie" {
+		if name == "Set-Cookie" {
+			object.Add("set-cookie", jsontext.QuoteAll(header[name]))
+		} else {
 			object.AddString(strings.ToLower(name), strings.Join(header[name], ", "))
-			continue
 		}
-		var cookies jsontext.Array
-		for _, cookie := range header[name] {
-			cookies.Add(jsontext.Quote(cookie))
-		}
-		object.Add("set-cookie", cookies.String())
 	}
 	return engine.MustJSON(object.String())
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -177,7 +176,7 @@ func (c *Client) endpointNamed(name string) (*endpoint, error) {
 	e := c.endpoints[name]
 	if e == nil && name != "" {
 		return nil, fmt.Errorf("the configuration has no endpoint %q%s",
-			name, suggest.Hint(name, slices.Sorted(maps.Keys(c.endpoints))))
+			name, suggest.HintKey(name, c.endpoints))
 	}
 	return e, nil
 }

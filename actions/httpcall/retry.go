@@ -110,17 +110,13 @@ func (x *exchange) checkRetry(_ context.Context, response *http.Response, err er
 		return true, nil
 	case response != nil && x.outcome.IsAnswer:
 		return false, nil
-	case hasStatus(response, http.StatusTooManyRequests) && x.batch != nil:
+	case response != nil && response.StatusCode == http.StatusTooManyRequests && x.batch != nil:
 		return false, nil // the batch pauses the host instead
 	case rule == never, rule == ifRepeatable && !x.request.repeatable():
 		return false, nil
 	}
 	hasTime := max(x.baseWait(), x.askedWait(response)) < x.timeLeft()
 	return hasTime && x.tries() <= x.policy.Retries && x.breakerPause() == 0, nil
-}
-
-func hasStatus(response *http.Response, status int) bool {
-	return response != nil && response.StatusCode == status
 }
 
 // tries counts the attempts that are charged against the policy's retries.

@@ -95,22 +95,18 @@ func (a *app) check(files []string) (findings []engine.Finding) {
 		add(project.FindingsOf(err))
 	}
 	for _, file := range files {
-		if strings.HasSuffix(file, ".yaml") {
-			_, err := projects.at(filepath.Dir(file))
-			add(project.FindingsOf(err))
-			continue
-		}
 		p, err := projects.at(filepath.Dir(file))
 		add(project.FindingsOf(err))
-		if err != nil {
-			// Without its configuration, only a script's syntax can be judged.
+		switch {
+		case strings.HasSuffix(file, ".yaml"):
+		case err == nil:
+			_, report := p.Compile(file)
+			add(report.Findings)
+		default: // without its configuration, only a script's syntax can be judged
 			bare, _ := engine.New(engine.Config{Bundler: bundler.New(filepath.Dir(file))}) // it cannot be inconsistent
 			_, err = bare.CompileFile(file, "")
 			add(project.FindingsOf(err))
-			continue
 		}
-		_, report := p.Compile(file)
-		add(report.Findings)
 	}
 	return findings
 }

@@ -21,49 +21,40 @@ import (
 	"example.com/callscript/internal/text/printable"
 )
 
+// queueCommand is one use of a subcommand of deliveries.
+type queueCommand struct {
+	*app
+	project            *project.Project
+	id, state          string
+	asJSON, untilEmpty bool
+}
+
 func (a *app) deliveriesCommand() *cobra.Command {
-	var asJSON, untilEmpty bool
-	var state string
-	subcommand := func(use, short string, run func(context.Context, *project.Project, []string) error) *cobra.Command {
+	c := &queueCommand{app: a}
+	subcommand := func(use, short string, run func(context.Context) error) *cobra.Command {
 		args := arguments(0, 0, "no arguments")
 		if strings.HasSuffix(use, " ID") {
 			args = arguments(1, 1, "one argument, the id of a delivery")
 		}
 		return &cobra.Command{Use: use, Short: short, Args: args,
 			RunE: func(command *cobra.Command, args []string) error {
-				return a.withProject(func(p *project.Project) error { return run(command.Context(), p, args) })
+				return a.withProject(func(p *project.Project) error {
+					c.project, c.id = p, strings.Join(args, "")
+					return run(command.Context())
+				})
 			}}
 	}
-	list := subcommand("list", "List the deliveries, oldest first",
-		func(ctx context.Context, p *project.Project, _ []string) error {
-			return a.listDeliveries(ctx, p.Queue, state, asJSON)
-		})
-	show := subcommand("show ID", "Show a delivery's request, masked, and its attempts",
-		func(ctx context.Context, p *project.Project, args []string) error {
-			return a.showDelivery(ctx, p.Queue, args[0], asJSON)
-		})
-	stats := subcommand("stats", "Count the deliveries by script and caption",
-		func(ctx context.Context, p *project.Project, _ []string) error {
-			return a.countDeliveries(ctx, p.Queue, asJSON)
-		})
-	retry := subcommand("retry ID", "Make a delivery due now; one that has ended starts its schedule again",
-		func(ctx context.Context, p *project.Project, args []string) error {
-			return a.confirm(p.Queue.Retry(ctx, args[0]),
-				"It is due now. A worker will attempt it: callscript deliveries work --until-empty")
-		})
-	cancel := subcommand("cancel ID", "Stop a pending delivery",
-		func(ctx context.Context, p *project.Project, args []string) error {
-			return a.confirm(p.Queue.Cancel(ctx, args[0]), "It is cancelled.")
-		})
-	work := subcommand("work", "Make attempts as they fall due, until interrupted",
-		func(ctx context.Context, p *project.Project, _ []string) error {
-			return a.workDeliveries(ctx, p, untilEmpty)
-		})
+	list := subcommand("list", "List the deliveries, oldest first", c.list)
+	show := subcommand("show ID", "Show a delivery's request, masked, and its attempts", c.show)
+	stats := subcommand("stats", "Count the deliveries by script and caption", c.stats)
+	retry := subcommand("retry ID", "Make a delivery due now; one that has ended starts its schedule again", c.retry)
+	cancel := subcommand("cancel ID", "Stop a pending delivery", c.cancel)
+	work := subcommand("work", "Make attempts as they fall due, until interrupted", c.work)
 	for _, command := range []*cobra.Command{list, show, stats} {
-		command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+		command.Flags().BoolVar(&c.asJSON, "json", false, "print JSON")
 	}
-	list.Flags().StringVar(&state, "state", "", "only those in `STATE`: "+strings.Join(deliveries.States, ", "))
-	work.Flags().BoolVar(&untilEmpty, "until-empty", false, "exit once nothing is pending, which may take hours")
+	list.Flags().StringVar(&c.state, "state", "", "only those in `STATE`: "+strings.Join(deliveries.States, ", "))
+	work.Flags().BoolVar(&c.untilEmpty, "until-empty", false, "exit once nothing is pending, which may take hours")
 
 	command := &cobra.Command{
 		Use:     "deliveries",
@@ -76,6 +67,15 @@ func (a *app) deliveriesCommand() *cobra.Command {
 	return command
 }
 
+func (c *queueCommand) retry(ctx context.Context) error {
+	return c.confirm(c.project.Queue.Retry(ctx, c.id),
+		"It is due now. A worker will attempt it: callscript deliveries work --until-empty")
+}
+
+func (c *queueCommand) cancel(ctx context.Context) error {
+	return c.confirm(c.project.Queue.Cancel(ctx, c.id), "It is cancelled.")
+}
+
 func (a *app) confirm(err error, message string) error {
 	if err == nil {
 		a.notef("%s", message)
@@ -85,21 +85,21 @@ func (a *app) confirm(err error, message string) error {
 
 const timeLayout = "2006-01-02 15:04:05Z07:00"
 
-func (a *app) listDeliveries(ctx context.Context, q *deliveries.Queue, state string, asJSON bool) error {
-	if state != "" && !slices.Contains(deliveries.States, state) {
+func (c *queueCommand) list(ctx context.Context) error {
+	if c.state != "" && !slices.Contains(deliveries.States, c.state) {
 		return fmt.Errorf("--state must be one of %s", strings.Join(deliveries.States, ", "))
 	}
-	out := bufio.NewWriter(a.stdout) // Flush reports its errors
+	out := bufio.NewWriter(c.stdout) // Flush reports its errors
 	table := newTable(out, "ID", "ACTION", "STATE", "ATTEMPTS", "SCRIPT", "CREATED", "LAST ERROR")
-	page, separator := deliveries.Page{State: state, Size: 1000}, "["
+	page, separator := deliveries.Page{State: c.state, Size: 1000}, "["
 	for {
-		records, err := q.List(ctx, page)
+		records, err := c.project.Queue.List(ctx, page)
 		if err != nil {
 			return err
 		}
 		for _, r := range records {
 			page.After = r.ID
-			if asJSON {
+			if c.asJSON {
 				_, _ = out.WriteString(separator)
 				separator, _ = ",", printable.WriteJSON(out, r)
 			} else {
@@ -112,25 +112,25 @@ func (a *app) listDeliveries(ctx context.Context, q *deliveries.Queue, state str
 		}
 	}
 	switch {
-	case asJSON:
+	case c.asJSON:
 		_, _ = out.WriteString(strings.TrimSuffix(separator, ",") + "]\n")
 	case page.After == "":
-		a.notef("There are no deliveries.")
+		c.notef("There are no deliveries.")
 	default:
 		_ = table.Flush()
 	}
 	return out.Flush()
 }
 
-func (a *app) showDelivery(ctx context.Context, q *deliveries.Queue, id string, asJSON bool) error {
-	r, err := q.Get(ctx, id)
+func (c *queueCommand) show(ctx context.Context) error {
+	r, err := c.project.Queue.Get(ctx, c.id)
 	if err != nil {
 		return err
 	}
-	if asJSON {
-		return printable.WriteJSON(a.stdout, r)
+	if c.asJSON {
+		return printable.WriteJSON(c.stdout, r)
 	}
-	table := newTable(a.stdout, "id", r.ID)
+	table := newTable(c.stdout, "id", r.ID)
 	table.row("state", r.State)
 	table.row("action", fmt.Sprintf("%s in %s (%s)", r.Action, r.Script, r.Caption))
 	table.row("run", r.RunID)
@@ -157,18 +157,18 @@ func (a *app) showDelivery(ctx context.Context, q *deliveries.Queue, id string, 
 	return table.Flush()
 }
 
-func (a *app) countDeliveries(ctx context.Context, q *deliveries.Queue, asJSON bool) error {
-	counts, err := q.Stats(ctx)
+func (c *queueCommand) stats(ctx context.Context) error {
+	counts, err := c.project.Queue.Stats(ctx)
 	if err != nil {
 		return err
 	}
-	if asJSON {
-		return printable.WriteJSON(a.stdout, counts)
+	if c.asJSON {
+		return printable.WriteJSON(c.stdout, counts)
 	}
-	table := newTable(a.stdout, "SCRIPT", "CAPTION", "PENDING", "DELIVERED", "FAILED", "CANCELLED", "ATTEMPTS")
-	for _, c := range counts {
-		table.row(c.Script, c.Caption, strconv.Itoa(c.Pending), strconv.Itoa(c.Delivered),
-			strconv.Itoa(c.Failed), strconv.Itoa(c.Cancelled), strconv.Itoa(c.Attempts))
+	table := newTable(c.stdout, "SCRIPT", "CAPTION", "PENDING", "DELIVERED", "FAILED", "CANCELLED", "ATTEMPTS")
+	for _, n := range counts {
+		table.row(n.Script, n.Caption, strconv.Itoa(n.Pending), strconv.Itoa(n.Delivered),
+			strconv.Itoa(n.Failed), strconv.Itoa(n.Cancelled), strconv.Itoa(n.Attempts))
 	}
 	return table.Flush()
 }
@@ -177,15 +177,15 @@ func (a *app) courier(p *project.Project) *deliveries.Courier {
 	return project.Courier(func() *project.Project { return p }, slog.New(slog.NewTextHandler(a.stderr, nil)))
 }
 
-func (a *app) workDeliveries(ctx context.Context, p *project.Project, untilEmpty bool) error {
-	tuneCollector(p.Config.Limits)
-	waiting, err := p.Queue.Waiting(ctx)
+func (c *queueCommand) work(ctx context.Context) error {
+	tuneCollector(c.project.Config.Limits)
+	waiting, err := c.project.Queue.Waiting(ctx)
 	if err != nil {
 		return err
 	}
-	a.notef("%s.", describeWaiting(waiting))
-	err = p.Queue.Work(ctx, a.courier(p), untilEmpty)
-	if err == nil && untilEmpty && ctx.Err() != nil {
+	c.notef("%s.", describeWaiting(waiting))
+	err = c.project.Queue.Work(ctx, c.courier(c.project), c.untilEmpty)
+	if err == nil && c.untilEmpty && ctx.Err() != nil {
 		err = errors.New("interrupted before the queue was empty")
 	}
 	if err != nil {
@@ -211,18 +211,18 @@ func describeWaiting(waiting deliveries.Waiting) string {
 // finishDeliveries makes the due attempts of the run's own deliveries.
 func (s *session) finishDeliveries(ctx context.Context) error {
 	waiting, err := s.project.Queue.AttemptOwn(ctx, s.courier(s.project))
-	switch {
+	const command = "callscript deliveries work --until-empty"
+	advice := "To finish: " + command
+	switch c := s.project.Config; {
 	case waiting.Count == 0:
+		return err
 	case s.flags.mocks != nil:
-		s.notef("%s. Under --mock the queue is thrown away.", describeWaiting(waiting))
-	case s.project.Config.File != "" && s.project.Config.File != config.FileName:
-		s.notef("%s. To finish: callscript deliveries work --until-empty --config %s",
-			describeWaiting(waiting), s.project.Config.File)
-	case s.project.Config.Dir != ".":
-		s.notef("%s. To finish, in %s: callscript deliveries work --until-empty",
-			describeWaiting(waiting), s.project.Config.Dir)
-	default:
-		s.notef("%s. To finish: callscript deliveries work --until-empty", describeWaiting(waiting))
+		advice = "Under --mock the queue is thrown away."
+	case c.File != "" && c.File != config.FileName:
+		advice += " --config " + c.File
+	case c.Dir != ".":
+		advice = "To finish, in " + c.Dir + ": " + command
 	}
+	s.notef("%s. %s", describeWaiting(waiting), advice)
 	return err
 }

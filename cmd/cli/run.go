@@ -138,7 +138,7 @@ type session struct {
 	script   *engine.Script
 	isCall   bool
 	contact  engine.Contact
-	traces   *traceFile // or nil
+	traces   *os.File // or nil
 	recorder mock.Recorder
 	table    *rows.CSVWriter          // or nil
 	bar      *progressbar.ProgressBar // or nil
@@ -316,7 +316,10 @@ func (s *session) record(outcome *engine.Outcome, logPrefix string) error {
 			}
 		}
 	}
-	return s.traces.write(outcome.Trace)
+	if s.traces == nil {
+		return nil
+	}
+	return outcome.Trace.WriteJSON(s.traces)
 }
 
 // conclude writes what has waited for the end, and decides the exit code.
@@ -324,7 +327,10 @@ func (s *session) conclude(ctx context.Context, err error) error {
 	if s.table != nil {
 		err = errors.Join(err, s.table.Finish(s.stdout, isTerminal(s.stdout)))
 	}
-	err = errors.Join(err, s.traces.close(), s.finishDeliveries(ctx))
+	if s.traces != nil {
+		err = errors.Join(err, s.traces.Close())
+	}
+	err = errors.Join(err, s.finishDeliveries(ctx))
 	for _, taken := range s.sortedCounts() {
 		if slices.Contains(s.flags.failOn, taken.Branch) {
 			err = errors.Join(err,

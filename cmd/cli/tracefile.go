@@ -8,22 +8,15 @@ import (
 	"strings"
 
 	"example.com/callscript/internal/text/textfile"
-	"example.com/callscript/trace"
 )
 
-// traceFile is the file of --trace-file. A nil one takes traces and does nothing.
-type traceFile struct{ file *os.File }
-
 // openTraceFile comes before the run, so that nothing is sent that cannot be recorded.
-func (s *session) openTraceFile() error {
+func (s *session) openTraceFile() (err error) {
 	mode := os.O_TRUNC
 	if s.flags.resume != nil {
 		mode = os.O_APPEND
 	}
-	file, err := s.create("--trace-file", s.flags.traceFile, mode)
-	if file != nil {
-		s.traces = &traceFile{file}
-	}
+	s.traces, err = s.create("--trace-file", s.flags.traceFile, mode)
 	return err
 }
 
@@ -54,18 +47,4 @@ func (s *session) create(flag, path string, mode int) (*os.File, error) {
 		return nil, textfile.Named(path, err)
 	}
 	return file, nil
-}
-
-func (t *traceFile) write(record *trace.Trace) error {
-	if t == nil {
-		return nil
-	}
-	return record.WriteJSON(t.file)
-}
-
-func (t *traceFile) close() error {
-	if t == nil {
-		return nil
-	}
-	return t.file.Close()
 }

@@ -78,7 +78,7 @@ func TestABreakerCountsItsPeersAndDoesNotEchoTheirPause(t *testing.T) {
 }
 
 func TestServerBreakersStayBounded(t *testing.T) {
-	servers := newServerBreakers()
+	servers := NewUnit().Servers
 	for i := range 2 * maxServers {
 		servers.record(fmt.Sprint("https://", i), ErrServerFailure)
 	}

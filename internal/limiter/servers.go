@@ -22,8 +22,6 @@ type ServerBreakers struct {
 	circuits map[string]*circuit // by origin
 }
 
-func newServerBreakers() *ServerBreakers { return &ServerBreakers{circuits: map[string]*circuit{}} }
-
 // Admit reports whether a request may go. If so, call done with its result. After
 // a pause, one request tries the server while the others are still refused.
 func (s *ServerBreakers) Admit(origin string) (done func(result error), isAdmitted bool) {

@@ -25,14 +25,15 @@ func (m *Masker) groupedAt(text string, start int, made bool) (found *secret, en
 				return found, end
 			}
 		}
+		s := m.secretOf(string(digits))
 		switch long := len(digits) >= shortSecret; {
 		case groups == 1:
 			separator, hasWords = separatorAt(text[i:])
-		case m.secretOf(string(digits)) == nil || m.secretOf(string(digits)).onlyUnderName:
+		case s == nil || s.onlyUnderName:
 		case groups == 2 && slices.Contains([]string{".", ",", ":"}, separator): // an amount or a time
 		case hasWords && (!long && !made || groups == 2): // "press 1 or 2 or 3"
 		case made, long, groups >= 4, startsValue(text, start) && endsValue(text, i):
-			found, end = m.secretOf(string(digits)), i
+			found, end = s, i
 		}
 		rest, follows := strings.CutPrefix(text[i:], separator)
 		i += len(separator)

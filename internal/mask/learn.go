@@ -38,11 +38,13 @@ type secret struct {
 	hasUnrelated      bool // of the source and the starting variables
 }
 
-// LearnSecret makes value a secret, also in its percent-encoded, JSON-escaped
+// LearnSecret makes each value a secret, also in its percent-encoded, JSON-escaped
 // and XML-escaped forms and, if it is digits, spelled out.
-func (m *Masker) LearnSecret(value string) {
-	if s := m.learn(value); s != nil {
-		s.isCard, s.onlyUnderName, s.fromOutside = false, false, true
+func (m *Masker) LearnSecret(values ...string) {
+	for _, value := range values {
+		if s := m.learn(value); s != nil {
+			s.isCard, s.onlyUnderName, s.fromOutside = false, false, true
+		}
 	}
 }
 
@@ -412,11 +414,16 @@ func (m *Masker) Source(source string) string {
 }
 
 // LearnAttempt finds the secrets in a request.
-func (m *Masker) LearnAttempt(attempt *trace.Attempt) {
-	for _, text := range append([]string{attempt.URL, attempt.Body}, attempt.Redirects...) {
+func (m *Masker) LearnAttempt(a *trace.Attempt) {
+	m.LearnMessage(a.Headers, append([]string{a.URL, a.Body}, a.Redirects...)...)
+}
+
+// LearnMessage finds the secrets in the headers, address and body of a request or a reply.
+func (m *Masker) LearnMessage(headers map[string][]string, texts ...string) {
+	for _, text := range texts {
 		m.LearnText(text)
 	}
-	for name, values := range attempt.Headers {
+	for name, values := range headers {
 		for _, value := range values {
 			m.learnString(m.secretName(name, ""), value)
 		}

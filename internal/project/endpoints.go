@@ -1,9 +1,11 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -119,7 +121,12 @@ type ProbeResult struct {
 
 // TestEndpoint sends one request, with no retries. Its error means that nothing was sent.
 func (p *Project) TestEndpoint(ctx context.Context, probe Probe) (*ProbeResult, error) {
-	request, err := p.Client.NewRequest(probe.Endpoint, probe.method(), probe.Path, probe.Body)
+	method := http.MethodGet
+	if probe.Body != "" {
+		method = http.MethodPost
+	}
+	method = cmp.Or(strings.ToUpper(probe.Method), method)
+	request, err := p.Client.NewRequest(probe.Endpoint, method, probe.Path, probe.Body)
 	if err != nil {
 		return nil, err
 	}
@@ -130,10 +137,8 @@ func (p *Project) TestEndpoint(ctx context.Context, probe Probe) (*ProbeResult, 
 		return nil, outcome.Abort
 	}
 	masker := mask.For(p.Engine)
-	for _, secret := range outcome.Secrets {
-		masker.LearnSecret(secret)
-	}
-	masker.LearnAttempt(&trace.Attempt{URL: request.URL.String(), Headers: request.Header, Body: request.Body})
+	masker.LearnSecret(outcome.Secrets...)
+	masker.LearnMessage(request.Header, request.URL.String(), request.Body)
 	masker.LearnText(outcome.Body)
 	return &ProbeResult{
 		Request:  request.Method + " " + masker.Text(request.URL.String()),
@@ -141,14 +146,4 @@ func (p *Project) TestEndpoint(ctx context.Context, probe Probe) (*ProbeResult, 
 		Status:   outcome.Status, StatusText: masker.Text(outcome.StatusText), Body: masker.Text(outcome.Body),
 		Code: outcome.Code, Message: masker.Text(outcome.Message),
 	}, nil
-}
-
-func (p Probe) method() string {
-	switch {
-	case p.Method != "":
-		return strings.ToUpper(p.Method)
-	case p.Body != "":
-		return "POST"
-	}
-	return "GET"
 }

@@ -152,18 +152,16 @@ func (c *checker) checkCall(call *ast.CallExpression) {
 	case callee == "parallel":
 		c.checkParallel(call)
 	case callee == "secret":
-		c.checkConfigured(call, first, c.Secrets, NoSuchSecret)
+		c.checkConfigured(call, first, "secrets", c.Secrets)
 	case callee == "setting":
-		c.checkConfigured(call, first, c.Settings, NoSuchSetting)
+		c.checkConfigured(call, first, "settings", c.Settings)
 	}
 }
 
-func (c *checker) checkConfigured(
-	call *ast.CallExpression, argument ast.Expression, known []string, message func(string, []string) string,
-) {
+func (c *checker) checkConfigured(call *ast.CallExpression, argument ast.Expression, section string, known []string) {
 	name, isLiteral := jsast.StringValue(c.tree.Resolve(argument))
 	if isLiteral && !slices.Contains(known, name) && !c.tree.InTry(call) {
-		c.errorf(argument, "%s", message(name, known))
+		c.errorf(argument, "%s", NotConfigured(section, name, known))
 	}
 }
 
@@ -264,12 +262,7 @@ func NoSuchBranch(action, name string, branches []string) string {
 	return fmt.Sprintf("%s has no branch %q%s", action, name, suggest.Hint(name, branches))
 }
 
-// NoSuchSetting is the message for a name that is not among the configured settings.
-func NoSuchSetting(name string, settings []string) string {
-	return fmt.Sprintf("the configuration's settings have no %q%s", name, suggest.Hint(name, settings))
-}
-
-// NoSuchSecret is the message for a name that is not among the configured secrets.
-func NoSuchSecret(name string, secrets []string) string {
-	return fmt.Sprintf("the configuration's secrets have no %q%s", name, suggest.Hint(name, secrets))
+// NotConfigured is the message for a name that is not in a section of the configuration.
+func NotConfigured(section, name string, known []string) string {
+	return fmt.Sprintf("the configuration's %s have no %q%s", section, name, suggest.Hint(name, known))
 }

@@ -68,7 +68,7 @@ func (m *Module) findTemplates(compiled ast.Node) {
 // makeSharedStrings makes once, for all runs, the strings with placeholders in a JSON file.
 func (m *Module) makeSharedStrings() {
 	m.SharedStrings = map[string]goja.Value{}
-	for text := range jsontext.Strings(m.Source) {
+	for _, text := range jsontext.Strings(m.Source) {
 		if placeholder.In(text) && m.SharedStrings[text] == nil {
 			m.SharedStrings[text] = goja.StringFromUTF16(utf16.Encode([]rune(text)))
 			m.noteTemplate(text, reflect.ValueOf(m.SharedStrings[text]))

@@ -29,27 +29,28 @@ func (c *Config) readAuth(n *yamlfile.Node, e *httpcall.Endpoint) (empty error) 
 		},
 		"basic": func(n *yamlfile.Node) {
 			var username, password string
-			n.Read(yamlfile.Fields{"username": into(&username), "password": into(&password)})
+			n.Read(yamlfile.Fields{"username": yamlfile.Text(&username), "password": yamlfile.Text(&password)})
 			if strings.Contains(username, ":") {
 				n.Fault("a Basic username cannot hold a colon")
 			}
 			e.Basic = url.UserPassword(username, password)
 		},
-		"oauth2": func(n *yamlfile.Node) { e.OAuth2 = c.readOAuth2(n) },
-		"login":  func(n *yamlfile.Node) { e.Login = readLogin(n) },
+		"oauth2": yamlfile.Into(&e.OAuth2, c.readOAuth2),
+		"login":  yamlfile.Into(&e.Login, readLogin),
 		"aws": func(n *yamlfile.Node) {
 			a := &httpcall.AWS{}
 			n.Read(yamlfile.Fields{
-				"region": into(&a.Region), "service": into(&a.Service), "accessKeyId": into(&a.AccessKeyID),
-				"secretAccessKey": into(&a.SecretAccessKey), "sessionToken": into(&a.SessionToken),
+				"region":          yamlfile.Text(&a.Region),
+				"service":         yamlfile.Text(&a.Service),
+				"accessKeyId":     yamlfile.Text(&a.AccessKeyID),
+				"secretAccessKey": yamlfile.Text(&a.SecretAccessKey),
+				"sessionToken":    yamlfile.Text(&a.SessionToken),
 			})
 			e.AWS = a
 		},
 	})
 	return empty
 }
-
-func into(text *string) func(*yamlfile.Node) { return func(n *yamlfile.Node) { *text = n.Text() } }
 
 func (c *Config) readOAuth2(n *yamlfile.Node) *httpcall.OAuth2 {
 	o := &httpcall.OAuth2{}
@@ -58,9 +59,13 @@ func (c *Config) readOAuth2(n *yamlfile.Node) *httpcall.OAuth2 {
 		"grant": func(n *yamlfile.Node) {
 			o.Grant = n.Choice(httpcall.ClientCredentials, httpcall.JWTBearer, httpcall.RefreshToken)
 		},
-		"tokenUrl": into(&o.TokenURL), "clientId": into(&o.ClientID), "clientSecret": into(&o.ClientSecret),
-		"subject": into(&o.Subject), "audience": into(&o.Audience), "keyId": into(&o.KeyID),
-		"refreshToken":  into(&o.RefreshToken),
+		"tokenUrl":      yamlfile.Text(&o.TokenURL),
+		"clientId":      yamlfile.Text(&o.ClientID),
+		"clientSecret":  yamlfile.Text(&o.ClientSecret),
+		"subject":       yamlfile.Text(&o.Subject),
+		"audience":      yamlfile.Text(&o.Audience),
+		"keyId":         yamlfile.Text(&o.KeyID),
+		"refreshToken":  yamlfile.Text(&o.RefreshToken),
 		"scopes":        func(n *yamlfile.Node) { o.Scopes = n.Texts() },
 		"params":        func(n *yamlfile.Node) { o.Params = n.TextMap() },
 		"credentialsIn": func(n *yamlfile.Node) { o.InBody = n.Choice("header", "body") == "body" },
@@ -127,14 +132,18 @@ func readLogin(n *yamlfile.Node) *httpcall.Login {
 			slices.DeleteFunc(n.Variables(), func(v string) bool { return len(v) < minLength })...)
 	}
 	n.Read(yamlfile.Fields{
-		"url": into(&l.URL), "token": into(&l.Token), "tokenHeader": into(&l.TokenHeader),
-		"expiresIn": into(&l.ExpiresIn), "header": into(&l.Header), "prefix": into(&l.Prefix),
-		"method": func(n *yamlfile.Node) { l.Method = strings.ToUpper(n.Text()) },
+		"url":         yamlfile.Text(&l.URL),
+		"token":       yamlfile.Text(&l.Token),
+		"tokenHeader": yamlfile.Text(&l.TokenHeader),
+		"expiresIn":   yamlfile.Text(&l.ExpiresIn),
+		"header":      yamlfile.Text(&l.Header),
+		"prefix":      yamlfile.Text(&l.Prefix),
+		"method":      func(n *yamlfile.Node) { l.Method = strings.ToUpper(n.Text()) },
 		"headers": func(n *yamlfile.Node) {
 			l.Headers = n.TextMap()
 			addSecrets(n)
 		},
-		"lifetime": func(n *yamlfile.Node) { l.Lifetime = n.Duration(time.Second) },
+		"lifetime": yamlfile.Duration(&l.Lifetime, time.Second),
 		"body": func(n *yamlfile.Node) {
 			var err error
 			l.Body, err = engine.ParseJSON(n.JSONWithVariablesAsText())

@@ -86,11 +86,11 @@ func (c *Config) readCalls(n *yamlfile.Node) {
 func (c *Config) readFallback(n *yamlfile.Node) {
 	f := &c.Calls.Fallback
 	n.Read(yamlfile.Fields{
-		"say":      func(n *yamlfile.Node) { f.Say = n.Text() },
-		"language": func(n *yamlfile.Node) { f.Language = n.Text() },
-		"voice":    func(n *yamlfile.Node) { f.Voice = n.Text() },
-		"file":     func(n *yamlfile.Node) { f.File = n.Text() },
-		"skill":    func(n *yamlfile.Node) { f.Queue = n.Text() },
+		"say":      yamlfile.Text(&f.Say),
+		"language": yamlfile.Text(&f.Language),
+		"voice":    yamlfile.Text(&f.Voice),
+		"file":     yamlfile.Text(&f.File),
+		"skill":    yamlfile.Text(&f.Queue),
 		"to": func(n *yamlfile.Node) {
 			var err error
 			f.Number, err = calls.CleanNumber(n.Text())
@@ -113,22 +113,20 @@ func (c *Config) readTwilio(n *yamlfile.Node) {
 		}
 	}
 	n.Read(yamlfile.Fields{
-		"authToken": func(n *yamlfile.Node) { t.AuthToken = n.Text() },
+		"authToken": yamlfile.Text(&t.AuthToken),
 		"publicUrl": address(&t.PublicURL),
 		"mediaUrl":  address(&t.MediaURL), "holdUrl": address(&t.HoldURL),
 		"workflowSid": func(n *yamlfile.Node) { t.WorkflowSID = matching(n, `WW\w+`, "a SID that begins with WW") },
-		"expireAfter": func(n *yamlfile.Node) { t.ExpireAfter = n.Duration(time.Millisecond) },
+		"expireAfter": yamlfile.Duration(&t.ExpireAfter, time.Millisecond),
 	})
-	if t.AuthToken != "" && t.PublicURL == "" && n.Unset() == nil {
-		n.Fault("it needs publicUrl, which signatures cover")
-	}
+	n.Require(t.AuthToken == "" || t.PublicURL != "", "it needs publicUrl, which signatures cover")
 }
 
 func (c *Config) readAsterisk(n *yamlfile.Node) {
 	a := &c.Calls.Asterisk
 	a.IsUsed = true
 	n.Read(yamlfile.Fields{
-		"speechApp":  func(n *yamlfile.Node) { a.SpeechApp = n.Text() },
+		"speechApp":  yamlfile.Text(&a.SpeechApp),
 		"trunk":      func(n *yamlfile.Node) { a.Trunk = matching(n, `[\w.+-]+`, "the name of a PJSIP endpoint") },
 		"recordings": func(n *yamlfile.Node) { a.Recordings = matching(n, `/.*`, "an absolute path") },
 		"variables": func(n *yamlfile.Node) {
@@ -138,9 +136,7 @@ func (c *Config) readAsterisk(n *yamlfile.Node) {
 		},
 		"dial": func(n *yamlfile.Node) {
 			a.Dial = n.Text()
-			if !strings.Contains(a.Dial, "{to}") && n.Unset() == nil {
-				n.Fault("it needs {to}, as in PJSIP/{to}@trunk")
-			}
+			n.Require(strings.Contains(a.Dial, "{to}"), "it needs {to}, as in PJSIP/{to}@trunk")
 		},
 		"allow": func(n *yamlfile.Node) {
 			a.Allow = nil
@@ -150,9 +146,7 @@ func (c *Config) readAsterisk(n *yamlfile.Node) {
 				}
 				prefix, err := netip.ParsePrefix(text)
 				a.Allow = append(a.Allow, prefix)
-				if err != nil && n.Unset() == nil {
-					n.Fault("%q is not an address or a CIDR range", text)
-				}
+				n.Require(err == nil, "%q is not an address or a CIDR range", text)
 			}
 		},
 	})
@@ -160,8 +154,6 @@ func (c *Config) readAsterisk(n *yamlfile.Node) {
 
 // matching reads text that must be empty, or match pattern as a whole.
 func matching(n *yamlfile.Node, pattern, what string) string {
-	if text := n.Text(); text != "" && !regexp.MustCompile(`^`+pattern+`$`).MatchString(text) && n.Unset() == nil {
-		n.Fault("it must be %s", what)
-	}
+	n.Require(n.Text() == "" || regexp.MustCompile(`^`+pattern+`$`).MatchString(n.Text()), "it must be %s", what)
 	return n.Text()
 }

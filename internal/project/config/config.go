@@ -131,13 +131,14 @@ func Find(dir string, environment Environment) (*Config, error) {
 			return nil, errors.New(filepath.Join(folder, "callscript.yml") + ": rename it to " + FileName +
 				", or its settings would be ignored")
 		}
-		if folder == filepath.Dir(folder) && environment.Name != "" {
-			return nil, fmt.Errorf("there is no %s for the environment %q to lie over", FileName, environment.Name)
-		}
 		if folder == filepath.Dir(folder) {
-			return Default(dir), nil
+			break
 		}
 	}
+	if environment.Name != "" {
+		return nil, fmt.Errorf("there is no %s for the environment %q to lie over", FileName, environment.Name)
+	}
+	return Default(dir), nil
 }
 
 var environmentName = regexp.MustCompile(`^\w[\w-]*$`)
@@ -195,8 +196,8 @@ func Load(path string, environment Environment) (*Config, error) {
 		}
 	}
 	file.Root.Read(yamlfile.Fields{
-		"businessUnit": atOnce(func(n *yamlfile.Node) { c.BusinessUnit = n.Text() }),
-		"timeZone":     atOnce(func(n *yamlfile.Node) { c.TimeZone = readZone(n) }),
+		"businessUnit": atOnce(yamlfile.Text(&c.BusinessUnit)),
+		"timeZone":     atOnce(yamlfile.Into(&c.TimeZone, readZone)),
 		"limits":       atOnce(c.readLimits),
 		"restApi":      atOnce(c.readRestAPI),
 		"network":      atOnce(c.readNetwork),
@@ -205,7 +206,7 @@ func Load(path string, environment Environment) (*Config, error) {
 		"secrets":      c.readSecrets,
 		"settings":     c.readSettings,
 		"values": atOnce(func(n *yamlfile.Node) {
-			n.Read(yamlfile.Fields{"maxBytes": func(n *yamlfile.Node) { c.MaxValueBytes = n.Bytes() }})
+			n.Read(yamlfile.Fields{"maxBytes": yamlfile.Bytes(&c.MaxValueBytes)})
 		}),
 		"endpoints": c.readEndpoints,
 		"templates": c.readTemplates,
@@ -238,25 +239,25 @@ func readZone(n *yamlfile.Node) *time.Location {
 
 func (c *Config) readLimits(n *yamlfile.Node) {
 	n.Read(yamlfile.Fields{
-		"scriptTime": func(n *yamlfile.Node) { c.Limits.ScriptTime = n.Duration(time.Millisecond) },
-		"actions":    func(n *yamlfile.Node) { c.Limits.Actions = n.Int(1, math.MaxInt32) },
-		"memory":     func(n *yamlfile.Node) { c.Limits.Memory = n.Bytes() },
+		"scriptTime": yamlfile.Duration(&c.Limits.ScriptTime, time.Millisecond),
+		"actions":    yamlfile.Int(&c.Limits.Actions, 1, math.MaxInt32),
+		"memory":     yamlfile.Bytes(&c.Limits.Memory),
 	})
 }
 
 func (c *Config) readRestAPI(n *yamlfile.Node) {
 	limits, breaker := &c.RestAPI, &c.RestAPI.Breaker
 	n.Read(yamlfile.Fields{
-		"maxConcurrent":    func(n *yamlfile.Node) { limits.MaxConcurrent = n.Int(1, math.MaxInt32) },
-		"maxQueued":        func(n *yamlfile.Node) { limits.MaxQueued = n.Int(0, math.MaxInt32) },
-		"retries":          func(n *yamlfile.Node) { limits.Retries = n.Int(0, 10) },
-		"maxResponseBytes": func(n *yamlfile.Node) { limits.MaxResponseBytes = n.Bytes() },
+		"maxConcurrent":    yamlfile.Int(&limits.MaxConcurrent, 1, math.MaxInt32),
+		"maxQueued":        yamlfile.Int(&limits.MaxQueued, 0, math.MaxInt32),
+		"retries":          yamlfile.Int(&limits.Retries, 0, 10),
+		"maxResponseBytes": yamlfile.Bytes(&limits.MaxResponseBytes),
 		"breaker": func(n *yamlfile.Node) {
 			n.Read(yamlfile.Fields{
 				"failureRate":  func(n *yamlfile.Node) { breaker.FailureRate = n.Positive(1) },
-				"window":       func(n *yamlfile.Node) { breaker.Window = n.Duration(time.Millisecond) },
-				"pause":        func(n *yamlfile.Node) { breaker.Pause = n.Duration(time.Millisecond) },
-				"minPerSecond": func(n *yamlfile.Node) { breaker.MinPerSecond = n.Int(0, math.MaxInt32) },
+				"window":       yamlfile.Duration(&breaker.Window, time.Millisecond),
+				"pause":        yamlfile.Duration(&breaker.Pause, time.Millisecond),
+				"minPerSecond": yamlfile.Int(&breaker.MinPerSecond, 0, math.MaxInt32),
 			})
 		},
 	})

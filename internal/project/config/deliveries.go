@@ -21,10 +21,9 @@ func (c *Config) readDataDir(n *yamlfile.Node) {
 
 func (c *Config) readDatabase(n *yamlfile.Node) {
 	c.Database = engine.Setting[string]{Value: n.Text(), Err: n.Unset()}
-	if scheme, _, _ := strings.Cut(n.Text(), "://"); n.Text() != "" && n.Unset() == nil && scheme != "postgres" &&
-		scheme != "postgresql" {
-		n.Fault("it must be a postgres:// URL; leave it out to use SQLite")
-	}
+	scheme, _, _ := strings.Cut(n.Text(), "://")
+	n.Require(n.Text() == "" || scheme == "postgres" || scheme == "postgresql",
+		"it must be a postgres:// URL; leave it out to use SQLite")
 }
 
 func readTimeout(n *yamlfile.Node) time.Duration {
@@ -40,10 +39,10 @@ const maxTries = 1000
 func (c *Config) readCallAPI(n *yamlfile.Node) {
 	s := &c.Deliveries.CallAPI
 	n.Read(yamlfile.Fields{
-		"timeout": func(n *yamlfile.Node) { s.Timeout = readTimeout(n) },
-		"retries": func(n *yamlfile.Node) { s.Retries = n.Int(0, maxTries) },
-		"waitMin": func(n *yamlfile.Node) { s.WaitMin = n.Duration(0) },
-		"waitMax": func(n *yamlfile.Node) { s.WaitMax = n.Duration(0) },
+		"timeout": yamlfile.Into(&s.Timeout, readTimeout),
+		"retries": yamlfile.Int(&s.Retries, 0, maxTries),
+		"waitMin": yamlfile.Duration(&s.WaitMin, 0),
+		"waitMax": yamlfile.Duration(&s.WaitMax, 0),
 	})
 	if s.WaitMin > s.WaitMax {
 		n.Fault("waitMin, %v, is more than waitMax, %v", s.WaitMin, s.WaitMax)
@@ -58,11 +57,11 @@ func (c *Config) readWebhook(n *yamlfile.Node) {
 		return
 	}
 	n.Read(yamlfile.Fields{
-		"timeout":         func(n *yamlfile.Node) { s.Timeout = readTimeout(n) },
-		"tries":           func(n *yamlfile.Node) { s.Tries = n.Int(1, maxTries) },
-		"wait":            func(n *yamlfile.Node) { s.Wait = n.Duration(0) },
-		"reschedules":     func(n *yamlfile.Node) { s.Reschedules = n.Int(0, maxTries) },
-		"rescheduleAfter": func(n *yamlfile.Node) { s.RescheduleAfter = n.Duration(0) },
+		"timeout":         yamlfile.Into(&s.Timeout, readTimeout),
+		"tries":           yamlfile.Int(&s.Tries, 1, maxTries),
+		"wait":            yamlfile.Duration(&s.Wait, 0),
+		"reschedules":     yamlfile.Int(&s.Reschedules, 0, maxTries),
+		"rescheduleAfter": yamlfile.Duration(&s.RescheduleAfter, 0),
 		"headerPrefix": func(n *yamlfile.Node) {
 			s.HeaderPrefix = n.Text()
 			n.Check(httpcall.CheckHeader(s.HeaderPrefix+"EventId", ""))
@@ -82,11 +81,11 @@ func (c *Config) readWebhook(n *yamlfile.Node) {
 func (c *Config) readSMTP(n *yamlfile.Node) {
 	s := &c.SMTP.Value
 	n.Read(yamlfile.Fields{
-		"host":     func(n *yamlfile.Node) { s.Host = n.Text() },
-		"port":     func(n *yamlfile.Node) { s.Port = n.Int(1, 65535) },
-		"username": func(n *yamlfile.Node) { s.Username = n.Text() },
-		"password": func(n *yamlfile.Node) { s.Password = n.Text() },
-		"from":     func(n *yamlfile.Node) { s.From = n.Text() },
+		"host":     yamlfile.Text(&s.Host),
+		"port":     yamlfile.Int(&s.Port, 1, 65535),
+		"username": yamlfile.Text(&s.Username),
+		"password": yamlfile.Text(&s.Password),
+		"from":     yamlfile.Text(&s.From),
 	})
 	c.SMTP.Err = n.Unset()
 	if c.SMTP.Err == nil && s.Host != "" {

@@ -21,12 +21,12 @@ func (c *Config) readEndpoints(n *yamlfile.Node) {
 		var e httpcall.Endpoint
 		var empty error
 		value.Read(yamlfile.Fields{
-			"url":            func(n *yamlfile.Node) { e.URL = n.Text() },
+			"url":            yamlfile.Text(&e.URL),
 			"headers":        func(n *yamlfile.Node) { e.Headers = n.TextMap() },
 			"secretHeaders":  func(n *yamlfile.Node) { e.SecretHeaders = n.TextMap() },
 			"auth":           func(n *yamlfile.Node) { empty = c.readAuth(n, &e) },
-			"renewOn":        func(n *yamlfile.Node) { e.RenewOn = readStatuses(n) },
-			"businessErrors": func(n *yamlfile.Node) { e.BusinessErrors = readStatuses(n) },
+			"renewOn":        yamlfile.Into(&e.RenewOn, readStatuses),
+			"businessErrors": yamlfile.Into(&e.BusinessErrors, readStatuses),
 			"formStyle":      func(n *yamlfile.Node) { e.FormBrackets = n.Choice("plain", "brackets") == "brackets" },
 			"maxResponseBytes": func(n *yamlfile.Node) {
 				if e.MaxResponseBytes = n.Bytes(); e.MaxResponseBytes > 64<<20 {
@@ -39,16 +39,16 @@ func (c *Config) readEndpoints(n *yamlfile.Node) {
 				}
 				n.Check(delivery.CheckSigningSecret(e.SigningSecret))
 			},
-			"tls":           func(n *yamlfile.Node) { e.TLS = c.readTLS(n) },
-			"maxConcurrent": func(n *yamlfile.Node) { e.MaxConcurrent = n.Int(1, math.MaxInt32) },
+			"tls":           yamlfile.Into(&e.TLS, c.readTLS),
+			"maxConcurrent": yamlfile.Int(&e.MaxConcurrent, 1, math.MaxInt32),
 			"perSecond":     func(n *yamlfile.Node) { e.PerSecond = n.Positive(1e9) },
 		})
 		if c.offline {
 			takeOffline(&e)
 		}
 		unusable := cmp.Or(value.Unset(), empty)
-		if err := e.Check(); err != nil && unusable == nil {
-			value.Fault("%v", err)
+		if unusable == nil {
+			value.Check(e.Check())
 		}
 		c.Endpoints[name.Text()] = engine.Setting[httpcall.Endpoint]{Value: e, Err: unusable}
 	}
@@ -91,8 +91,8 @@ func (c *Config) readTLS(n *yamlfile.Node) *tls.Config {
 				n.Fault("%s holds no PEM certificate", n.Text())
 			}
 		},
-		"cert": func(n *yamlfile.Node) { cert = c.readPEM(n) },
-		"key":  func(n *yamlfile.Node) { key = c.readPEM(n) },
+		"cert": yamlfile.Into(&cert, c.readPEM),
+		"key":  yamlfile.Into(&key, c.readPEM),
 	})
 	if (cert != nil || key != nil) && n.Unset() == nil {
 		pair, err := tls.X509KeyPair(cert, key)

@@ -16,7 +16,7 @@ func (c *Config) readHours(n *yamlfile.Node) {
 		p := &calls.Profile{}
 		c.Hours[name.Text()] = p
 		value.Read(yamlfile.Fields{
-			"zone": func(n *yamlfile.Node) { p.Zone = readZone(n) },
+			"zone": yamlfile.Into(&p.Zone, readZone),
 			"weekly": func(n *yamlfile.Node) {
 				for days, spans := range n.Entries() {
 					for _, day := range readDays(days) {

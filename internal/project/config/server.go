@@ -42,8 +42,8 @@ func (s *Server) Publishes(name string) bool {
 func (c *Config) readServer(n *yamlfile.Node) {
 	s := &c.Server
 	n.Read(yamlfile.Fields{
-		"maxRuns": func(n *yamlfile.Node) { s.MaxRuns = n.Int(1, math.MaxInt32) },
-		"drain":   func(n *yamlfile.Node) { s.Drain = n.Duration(0) },
+		"maxRuns": yamlfile.Int(&s.MaxRuns, 1, math.MaxInt32),
+		"drain":   yamlfile.Duration(&s.Drain, 0),
 		"scripts": func(n *yamlfile.Node) {
 			s.Scripts = append([]string{}, n.Texts()...)
 			for _, pattern := range s.Scripts {
@@ -79,12 +79,10 @@ func (c *Config) readServer(n *yamlfile.Node) {
 func readToken(n *yamlfile.Node) (token access.Token) {
 	n.Read(yamlfile.Fields{
 		"name":  func(n *yamlfile.Node) { n.Text() }, // a note for people
-		"token": func(n *yamlfile.Node) { token.Value = n.Text() },
+		"token": yamlfile.Text(&token.Value),
 		"role":  func(n *yamlfile.Node) { token.Role = access.Role(n.Choice("run", "view", "admin")) },
 	})
-	if (token.Value == "" || token.Role == "") && n.Unset() == nil {
-		n.Fault("it needs a token and a role")
-	}
+	n.Require(token.Value != "" && token.Role != "", "it needs a token and a role")
 	return token
 }
 
@@ -93,8 +91,8 @@ func (c *Config) readTraces(n *yamlfile.Node) {
 		"keep": func(n *yamlfile.Node) {
 			c.Traces.Keep = n.Choice(runs.KeepAll, runs.KeepProblems, runs.KeepNone)
 		},
-		"maxAge":   func(n *yamlfile.Node) { c.Traces.MaxAge = n.Duration(time.Second) },
-		"maxBytes": func(n *yamlfile.Node) { c.Traces.MaxBytes = n.Bytes() },
-		"maxRuns":  func(n *yamlfile.Node) { c.Traces.MaxRuns = n.Int(1, math.MaxInt32) },
+		"maxAge":   yamlfile.Duration(&c.Traces.MaxAge, time.Second),
+		"maxBytes": yamlfile.Bytes(&c.Traces.MaxBytes),
+		"maxRuns":  yamlfile.Int(&c.Traces.MaxRuns, 1, math.MaxInt32),
 	})
 }

@@ -113,15 +113,11 @@ func (m *Member) Run(ctx context.Context) {
 }
 
 func (m *Member) noteOutcome(err error) {
-	wasDown := m.Down.Swap(err != nil)
+	database.NoteOutage(&m.Down, err, m.Log,
+		"the database is down; scripts run on this replica's last share of the limits", "the database is back")
 	if err != nil {
 		m.failedAt = time.Now()
 		m.setPeers(nil)
-	}
-	if err != nil && !wasDown {
-		m.Log.Error("the database is down; scripts run on this replica's last share of the limits", "error", err)
-	} else if err == nil && wasDown {
-		m.Log.Info("the database is back")
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"example.com/callscript/engine"
@@ -35,18 +36,14 @@ type Metrics struct {
 // NewMetrics returns metrics with a registry of their own.
 func NewMetrics() *Metrics {
 	m := &Metrics{registry: prometheus.NewRegistry()}
+	registered := promauto.With(m.registry)
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
-		vector := prometheus.NewCounterVec(prometheus.CounterOpts{Name: "callscript_" + name, Help: help}, labels)
-		m.registry.MustRegister(vector)
-		return vector
+		return registered.NewCounterVec(prometheus.CounterOpts{Name: "callscript_" + name, Help: help}, labels)
 	}
 	histogram := func(name, help string, labels ...string) *prometheus.HistogramVec {
 		buckets := []float64{.005, .025, .1, .25, .5, 1, 2, 5, 10, 30, 90, 600}
-		vector := prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "callscript_" + name, Help: help, Buckets: buckets,
-		}, labels)
-		m.registry.MustRegister(vector)
-		return vector
+		options := prometheus.HistogramOpts{Name: "callscript_" + name, Help: help, Buckets: buckets}
+		return registered.NewHistogramVec(options, labels)
 	}
 	m.runs = counter("runs_total", "Runs that ended, by outcome: finished, hangup or failed.", "script", "outcome")
 	m.branches = counter("branches_total", "Actions that ended, by the branch that they took.",

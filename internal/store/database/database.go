@@ -56,7 +56,7 @@ type DB struct {
 	*sql.DB
 	Postgres bool
 	Unit     string // "" in SQLite, whose file is one unit's
-	file     string
+	name     string // in messages; of SQLite it is the file
 }
 
 // Exists reports whether opening the schema would find anything.
@@ -117,10 +117,10 @@ func (l Location) openSQLite(ctx context.Context, schema *Schema) (*DB, func() e
 		return nil, nil, errors.Join(err, lock.Unlock())
 	}
 	db.SetMaxOpenConns(1) // SQLite has one writer, and a second connection would only be told so
-	return &DB{DB: db, file: path}, lock.Unlock, nil
+	return &DB{DB: db, name: path}, lock.Unlock, nil
 }
 
-func (l Location) openPostgres(ctx context.Context, _ *Schema) (*DB, func() error, error) {
+func (l Location) openPostgres(ctx context.Context, schema *Schema) (*DB, func() error, error) {
 	settings, err := pgx.ParseConfig(l.URL)
 	if err != nil {
 		return nil, nil, errors.New("database: the URL is not valid") // pgx's error may quote the password
@@ -143,7 +143,7 @@ func (l Location) openPostgres(ctx context.Context, _ *Schema) (*DB, func() erro
 	if err != nil {
 		return nil, nil, errors.Join(err, db.Close())
 	}
-	return &DB{DB: db, Postgres: true, Unit: l.Unit}, lock.Rollback, nil
+	return &DB{DB: db, Postgres: true, Unit: l.Unit, name: "the database of " + schema.Name}, lock.Rollback, nil
 }
 
 // isBehindPooler goes by the process id that a connection is greeted with, which a pooler makes up.
@@ -181,10 +181,10 @@ func (db *DB) migrate(ctx context.Context, schema *Schema) error {
 	version, err := db.version(ctx, schema)
 	switch latest := len(schema.Steps); {
 	case err != nil:
-		return fmt.Errorf("%s: %w", db.describe(schema), err)
+		return fmt.Errorf("%s: %w", db.name, err)
 	case version > latest:
 		return fmt.Errorf("%s has schema version %d, from a newer callscript; this one knows up to version %d, "+
-			"so upgrade it", db.describe(schema), version, latest)
+			"so upgrade it", db.name, version, latest)
 	case version < latest && schema.Before != nil:
 		err = schema.Before(ctx, db)
 	}
@@ -202,13 +202,6 @@ func (db *DB) migrate(ctx context.Context, schema *Schema) error {
 		})
 	}
 	return err
-}
-
-func (db *DB) describe(schema *Schema) string {
-	if db.Postgres {
-		return "the database of " + schema.Name
-	}
-	return db.file
 }
 
 func (db *DB) version(ctx context.Context, schema *Schema) (version int, err error) {
@@ -244,23 +237,6 @@ func (db *DB) LimitIdling(ctx context.Context, tx *sql.Tx, limit time.Duration) 
 		_, err = tx.ExecContext(ctx, fmt.Sprint(`SET LOCAL idle_in_transaction_session_timeout = `, limit.Milliseconds()))
 	}
 	return err
-}
-
-// Prepare returns a function that runs one statement many times in tx. On
-// PostgreSQL it prepares nothing, which would not pass through PgBouncer.
-func (db *DB) Prepare(
-	ctx context.Context, tx *sql.Tx, query string,
-) (func(context.Context, ...any) (sql.Result, error), error) {
-	if db.Postgres {
-		return func(ctx context.Context, args ...any) (sql.Result, error) {
-			return tx.ExecContext(ctx, query, args...)
-		}, nil
-	}
-	statement, err := tx.PrepareContext(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	return statement.ExecContext, nil
 }
 
 // IsBusy reports whether err only means that another process holds a SQLite file.

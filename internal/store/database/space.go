@@ -15,7 +15,7 @@ func (db *DB) SpareBytes() int64 {
 	if db.Postgres {
 		return math.MaxInt32 << 20
 	}
-	free, total, err := diskSpace(filepath.Dir(db.file))
+	free, total, err := diskSpace(filepath.Dir(db.name))
 	if err != nil || total == 0 {
 		return math.MaxInt32 << 20
 	}

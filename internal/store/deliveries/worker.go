@@ -221,9 +221,8 @@ func (w *worker) doChores(chores, ctx context.Context) {
 		if w.queue.Writer.Failing.Load() && w.store.probe(ctx) == nil {
 			w.queue.Writer.Failing.Store(false)
 		}
-		if err == nil && !w.store.Postgres && w.queue.erased.Swap(false) {
-			// SQLite's log still holds what has been erased from the file.
-			_, err = w.store.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`)
+		if err == nil && w.queue.erased.Swap(false) {
+			err = w.store.EmptyLog(ctx)
 		}
 		if err != nil && ctx.Err() == nil && round%tidyEvery == 0 && !database.IsBusy(err) {
 			w.courier.Log.Error("the queue could not be tidied", "error", err)

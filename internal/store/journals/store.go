@@ -216,12 +216,8 @@ func (s *Store) noteHealth(err error) {
 	if err != nil {
 		s.failedAt.Store(time.Now().UnixNano())
 	}
-	switch wasFailing := s.Failing.Swap(err != nil); {
-	case err != nil && !wasFailing:
-		s.log.Error("the journal cannot be written; runs go on without, and each write is logged", "error", err)
-	case err == nil && wasFailing:
-		s.log.Info("the journal is written again")
-	}
+	database.NoteOutage(&s.Failing, err, s.log,
+		"the journal cannot be written; runs go on without, and each write is logged", "the journal is written again")
 }
 
 // read finds nothing where nothing has ever been written.

@@ -43,7 +43,8 @@ func (s *Store) writeAll(stopping context.Context) {
 		if err == nil && len(batch) == 0 && s.Failing.Load() {
 			err = s.probe()
 		}
-		if s.noteHealth(err); isLast {
+		database.NoteOutage(&s.Failing, err, s.log, "traces cannot be stored; runs go on without", "traces are stored again")
+		if isLast {
 			return
 		}
 		if err != nil {
@@ -65,17 +66,6 @@ func (s *Store) probe() error {
 	}
 	return db.Probe(ctx, `INSERT INTO callscript_source VALUES ($1, $2, $3, 0)`,
 		`DELETE FROM callscript_source WHERE unit = $1 AND hash = $2`)
-}
-
-func (s *Store) noteHealth(err error) {
-	switch {
-	case err != nil:
-		if !s.Failing.Swap(true) {
-			s.log.Error("traces cannot be stored; runs go on without", "error", err)
-		}
-	case s.Failing.Swap(false):
-		s.log.Info("traces are stored again")
-	}
 }
 
 // take returns the runs that wait, problems first.

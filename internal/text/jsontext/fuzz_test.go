@@ -3,6 +3,7 @@ package jsontext_test
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -40,7 +41,7 @@ func FuzzText(f *testing.F) {
 		if err != nil {
 			return
 		}
-		for _, same := range []string{jsontext.Compact(text), jsontext.Spaced(text), jsontext.MapScalars(text, func(token string) string { return token })} {
+		for _, same := range []string{jsontext.Compact(text), jsontext.Spaced(text), strings.Join(slices.Collect(jsontext.Tokens(text)), "\n")} {
 			if !reflect.DeepEqual(decode(same), decode(text)) {
 				t.Errorf("it became %s", same)
 			}

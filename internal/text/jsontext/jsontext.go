@@ -135,43 +135,31 @@ func Items(text string) iter.Seq[string] {
 	}
 }
 
-// MapScalars copies text with each name, string, number, boolean and null
-// replaced by what replace returns for its JSON.
-func MapScalars(text string, replace func(token string) string) string {
-	var out strings.Builder
-	out.Grow(len(text))
-	for i := 0; i < len(text); {
-		const punctuation = "{}[],: \t\r\n"
-		if strings.IndexByte(punctuation, text[i]) >= 0 {
-			out.WriteByte(text[i])
-			i++
-			continue
+// Tokens yields each name, scalar value and punctuation mark as it is written, and no white space.
+func Tokens(text string) iter.Seq[string] {
+	const space, punctuation = " \t\r\n", "{}[],:"
+	return func(yield func(string) bool) {
+		for rest := Trim(text); rest != ""; {
+			end := len(rest)
+			if rest[0] == '"' {
+				end = StringEnd(rest, 0)
+			} else if i := strings.IndexAny(rest, punctuation+space); i >= 0 {
+				end = max(i, 1)
+			}
+			if !yield(rest[:end]) {
+				return
+			}
+			rest = strings.TrimLeft(rest[end:], space)
 		}
-		end := len(text)
-		if text[i] == '"' {
-			end = StringEnd(text, i)
-		} else if n := strings.IndexAny(text[i:], punctuation); n >= 0 {
-			end = i + n
-		}
-		out.WriteString(replace(text[i:end]))
-		i = end
 	}
-	return out.String()
 }
 
-// Strings yields the text of every string in valid JSON, names included.
-func Strings(value string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for {
-			start := strings.IndexByte(value, '"')
-			if start < 0 {
-				return
-			}
-			end := StringEnd(value, start)
-			if !yield(Plain(value[start:end])) {
-				return
-			}
-			value = value[end:]
+// Strings returns the text of every string, names included.
+func Strings(value string) (texts []string) {
+	for token := range Tokens(value) {
+		if token[0] == '"' {
+			texts = append(texts, Plain(token))
 		}
 	}
+	return texts
 }

@@ -2,6 +2,7 @@ package jsontext_test
 
 import (
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -37,16 +38,16 @@ func TestCheckNamesThePlace(t *testing.T) {
 	FailsWith(t, jsontext.Check("{\n \"é\": 1,\n}"), "at line 3, column 1")
 }
 
-func TestMapScalarsKeepsTheRest(t *testing.T) {
+func TestTokensAreScalarsAndMarks(t *testing.T) {
 	Property(t, func(t *rapid.T) {
 		text := JSONText().Draw(t, "text")
-		got := jsontext.MapScalars(text, func(token string) string {
-			if !json.Valid([]byte(token)) {
-				t.Fatalf("%q is no scalar", token)
+		tokens := slices.Collect(jsontext.Tokens(text))
+		for _, token := range tokens {
+			if !json.Valid([]byte(token)) && (len(token) != 1 || !strings.Contains("{}[],:", token)) {
+				t.Fatalf("%q is no token", token)
 			}
-			return token
-		})
-		if got != text {
+		}
+		if got := strings.Join(tokens, ""); got != jsontext.Compact(text) {
 			t.Fatal(got)
 		}
 	})

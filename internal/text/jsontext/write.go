@@ -91,18 +91,20 @@ func Reserve(text []byte, size int) []byte {
 // Spaced writes JSON on one line, with a space after each colon and comma.
 func Spaced(value string) string {
 	var out strings.Builder
-	for i := 0; i < len(value); i++ {
-		switch c := value[i]; c {
-		case '"':
-			end := StringEnd(value, i)
-			out.WriteString(value[i:end])
-			i = end - 1
-		case ':', ',':
-			out.WriteString(string(c) + " ")
-		case ' ', '\t', '\r', '\n':
-		default:
-			out.WriteByte(c)
+	for token := range Tokens(value) {
+		out.WriteString(token)
+		if token == ":" || token == "," {
+			out.WriteString(" ")
 		}
 	}
 	return out.String()
+}
+
+// QuoteAll returns texts as a JSON array.
+func QuoteAll(texts []string) string {
+	var array Array
+	for _, text := range texts {
+		array.Add(Quote(text))
+	}
+	return array.String()
 }

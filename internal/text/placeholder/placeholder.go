@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"example.com/callscript/internal/text/jsontext"
+	"example.com/callscript/internal/text/xmltext"
 )
 
 // Vars returns the JSON of the variable at a dotted path, or "" if there is none.
@@ -175,13 +176,32 @@ func (p Placeholder) JSON(vars Vars) (string, error) {
 
 // Text fills text with values as they are.
 func Text(text string, vars Vars) (string, error) {
-	return fill(text, vars, func(value string) string { return value })
+	return fill(text, vars, func(_, value string) (string, error) { return value, nil })
 }
 
 // Form fills form text, such as a={x}&b=1, with percent-encoded values.
-func Form(text string, vars Vars) (string, error) { return fill(text, vars, Escape) }
+func Form(text string, vars Vars) (string, error) {
+	return fill(text, vars, func(_, value string) (string, error) { return Escape(value), nil })
+}
 
-func fill(text string, vars Vars, encode func(string) string) (string, error) {
+// XML fills XML text with escaped values. A CDATA section is closed around one, since it would show the escapes.
+func XML(text string, vars Vars) (string, error) {
+	const opening, closing = "<![CDATA[", "]]>"
+	isInCDATA := false
+	return fill(text, vars, func(before, value string) (string, error) {
+		if opens, closes := strings.LastIndex(before, opening), strings.LastIndex(before, closing); opens != closes {
+			isInCDATA = opens > closes
+		}
+		value, err := xmltext.Escape(value)
+		if isInCDATA {
+			value = closing + value + opening
+		}
+		return value, err
+	})
+}
+
+// fill passes encode each value, with the plain text since the last.
+func fill(text string, vars Vars, encode func(before, value string) (string, error)) (string, error) {
 	var out strings.Builder
 	for plain, p := range Parts(text) {
 		out.WriteString(plain)
@@ -192,7 +212,10 @@ func fill(text string, vars Vars, encode func(string) string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		out.WriteString(encode(value))
+		if value, err = encode(plain, value); err != nil {
+			return "", fmt.Errorf("%s: %w", p.Source, err)
+		}
+		out.WriteString(value)
 	}
 	return out.String(), nil
 }

@@ -5,6 +5,8 @@ package suggest
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -42,4 +44,9 @@ func Hint(name string, known []string) string {
 		return ""
 	}
 	return "; the choices are " + strings.Join(known, ", ")
+}
+
+// HintKey is Hint among the keys of a map.
+func HintKey[V any](name string, known map[string]V) string {
+	return Hint(name, slices.Sorted(maps.Keys(known)))
 }

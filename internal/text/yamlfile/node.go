@@ -3,7 +3,6 @@ package yamlfile
 import (
 	"cmp"
 	"iter"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,7 +10,6 @@ import (
 	"time"
 
 	"example.com/callscript/internal/text/jsontext"
-	"example.com/callscript/internal/text/suggest"
 )
 
 type kind uint8
@@ -51,20 +49,6 @@ func (n *Node) IsMapping() bool { return n.kind == mapping }
 
 // IsText reports whether the node is a scalar that JSON would hold as a string.
 func (n *Node) IsText() bool { return n.kind == scalar && n.JSON()[0] == '"' }
-
-// Fields maps the keys that a mapping may have to their readers.
-type Fields map[string]func(*Node)
-
-// Read passes each value of a mapping to its reader. Any other key is a fault.
-func (n *Node) Read(fields Fields) {
-	for key, value := range n.Entries() {
-		if read := fields[key.text]; read != nil {
-			read(value)
-		} else {
-			key.Fault("unknown key %.60q%s", key.text, suggest.Hint(key.text, slices.Sorted(maps.Keys(fields))))
-		}
-	}
-}
 
 // Entries yields a mapping's keys and values.
 func (n *Node) Entries() iter.Seq2[*Node, *Node] {
@@ -118,45 +102,38 @@ func (n *Node) TextMap() map[string]string {
 	return texts
 }
 
-// expect adds a fault unless the node is right, or has no value to judge yet.
-func (n *Node) expect(right bool, format string, args ...any) {
-	if !right && n.unset == nil {
-		n.Fault("it must be "+format, args...)
-	}
-}
-
 // Choice returns one of choices.
 func (n *Node) Choice(choices ...string) string {
-	n.expect(slices.Contains(choices, n.text), "one of %s", strings.Join(choices, ", "))
+	n.Require(slices.Contains(choices, n.text), "it must be one of %s", strings.Join(choices, ", "))
 	return n.text
 }
 
 // Bool returns true or false.
 func (n *Node) Bool() bool {
-	n.expect(strings.EqualFold(n.text, "true") || strings.EqualFold(n.text, "false"), "true or false")
+	n.Require(strings.EqualFold(n.text, "true") || strings.EqualFold(n.text, "false"), "it must be true or false")
 	return strings.EqualFold(n.text, "true")
 }
 
 // Int returns a whole number from least to most.
 func (n *Node) Int(least, most int) int {
 	number, err := strconv.Atoi(n.text)
-	n.expect(err == nil && number >= least && number <= most, "a whole number from %d to %d", least, most)
+	n.Require(err == nil && number >= least && number <= most, "it must be a whole number from %d to %d", least, most)
 	return number
 }
 
 // Positive returns a number above 0 and at most most.
 func (n *Node) Positive(most float64) float64 {
 	number, err := strconv.ParseFloat(n.text, 64)
-	n.expect(err == nil && number > 0 && number <= most,
-		"a number above 0 and at most %s", strconv.FormatFloat(most, 'f', -1, 64))
+	n.Require(err == nil && number > 0 && number <= most,
+		"it must be a number above 0 and at most %s", strconv.FormatFloat(most, 'f', -1, 64))
 	return number
 }
 
 // Duration returns a length of time of at least least.
 func (n *Node) Duration(least time.Duration) time.Duration {
 	duration, err := time.ParseDuration(strings.ReplaceAll(n.text, " ", ""))
-	n.expect(err == nil && duration >= least,
-		"a time with its unit, such as 500ms, 30s, 5m or 24h, and at least %v", least)
+	n.Require(err == nil && duration >= least,
+		"it must be a time with its unit, such as 500ms, 30s, 5m or 24h, and at least %v", least)
 	return duration
 }
 
@@ -169,7 +146,7 @@ func (n *Node) Bytes() int {
 		size, _ = strconv.ParseFloat(match[1], 64)
 		size *= map[string]float64{"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}[strings.ToUpper(match[2])]
 	}
-	n.expect(size >= 1 && size < 1<<50, "a size such as 32768, 64KB or 2GiB")
+	n.Require(size >= 1 && size < 1<<50, "it must be a size such as 32768, 64KB or 2GiB")
 	return int(size)
 }
 

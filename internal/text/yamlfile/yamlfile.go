@@ -213,12 +213,15 @@ func (n *Node) Error(format string, args ...any) error {
 	}
 }
 
-// Check adds err as a fault, unless it is nil or the node has no value to judge yet.
-func (n *Node) Check(err error) {
-	if err != nil && n.Unset() == nil {
-		n.Fault("%v", err)
+// Require adds a fault unless the node is right, or has no value to judge yet.
+func (n *Node) Require(isRight bool, format string, args ...any) {
+	if !isRight && n.Unset() == nil {
+		n.Fault(format, args...)
 	}
 }
+
+// Check is Require that err is nil.
+func (n *Node) Check(err error) { n.Require(err == nil, "%v", err) }
 
 // Fault adds an error at the node to its file.
 func (n *Node) Fault(format string, args ...any) {

@@ -37,11 +37,7 @@ func (r Result) Line() string {
 		return printable.Line(line.String()) + "\n"
 	}
 	if (r.Err != nil || r.IsIncomplete()) && r.Outcome.Writes != nil {
-		var writes jsontext.Array
-		for _, caption := range slices.Compact(slices.Clone(r.Outcome.Writes)) {
-			writes.Add(jsontext.Quote(caption))
-		}
-		line.Add("mayHaveSucceeded", writes.String())
+		line.Add("mayHaveSucceeded", jsontext.QuoteAll(slices.Compact(slices.Clone(r.Outcome.Writes))))
 	}
 	if r.mocked {
 		line.Add("mocked", "true")

@@ -67,7 +67,7 @@ func Read(name, dir string, list *yamlfile.Node) *Transport {
 	for _, item := range list.Items() {
 		r := &rule{}
 		item.Read(yamlfile.Fields{
-			"method": func(n *yamlfile.Node) { r.method = ReadMethod(n) },
+			"method": yamlfile.Into(&r.method, ReadMethod),
 			"match":  r.match.Read,
 			"url":    func(n *yamlfile.Node) { r.pattern = NewPattern(n.Text()) },
 			"reply":  func(n *yamlfile.Node) { r.replies = append(r.replies, readReply(n, dir)) },
@@ -100,7 +100,7 @@ func readReply(n *yamlfile.Node, dir string) reply {
 	r := reply{status: http.StatusOK, header: http.Header{}}
 	contentType, bodies := "", 0
 	n.Read(yamlfile.Fields{
-		"status": func(n *yamlfile.Node) { r.status = n.Int(200, 599) },
+		"status": yamlfile.Int(&r.status, 200, 599),
 		"headers": func(n *yamlfile.Node) {
 			for name, values := range n.Entries() {
 				r.header[http.CanonicalHeaderKey(name.Text())] = values.Texts()
@@ -117,12 +117,11 @@ func readReply(n *yamlfile.Node, dir string) reply {
 		"bodyFile": func(n *yamlfile.Node) {
 			bodies++
 			var err error
-			if r.body, err = textfile.ReadFile(filepath.Join(dir, n.Text()), maxBodyFileBytes); err != nil {
-				n.Fault("%v", err)
-			}
+			r.body, err = textfile.ReadFile(filepath.Join(dir, n.Text()), maxBodyFileBytes)
+			n.Check(err)
 			contentType = contentTypes[strings.ToLower(filepath.Ext(n.Text()))]
 		},
-		"delay":  func(n *yamlfile.Node) { r.delay = n.Duration(0) },
+		"delay":  yamlfile.Duration(&r.delay, 0),
 		"drop":   func(n *yamlfile.Node) { r.drop = n.Bool() },
 		"refuse": func(n *yamlfile.Node) { r.refuse = n.Bool() },
 	})

@@ -17,7 +17,6 @@ import (
 	"example.com/callscript/internal/mask"
 	"example.com/callscript/internal/text/jsontext"
 	"example.com/callscript/internal/text/yamlfile"
-	"example.com/callscript/trace"
 )
 
 // RecordedHeading starts a file that a Recorder has written.
@@ -50,7 +49,7 @@ func (r *Recorder) Text(masker *mask.Masker) string {
 	for i := range r.attempts {
 		a := &r.attempts[i]
 		masker.LearnAttempt(&a.Attempt)
-		masker.LearnAttempt(&trace.Attempt{Headers: a.Reply.Header, Body: a.Reply.Body})
+		masker.LearnMessage(a.Reply.Header, a.Reply.Body)
 	}
 	var rules []*recordedRule
 	for _, a := range r.attempts {

@@ -56,9 +56,6 @@ type fedResult struct {
 }
 
 func actionsOf(t *trace.Trace) []trace.Step {
-	if !slices.ContainsFunc(t.Steps, func(s trace.Step) bool { return s.IsLog() }) {
-		return t.Steps
-	}
 	return slices.DeleteFunc(slices.Clone(t.Steps), func(s trace.Step) bool { return s.IsLog() })
 }
 

@@ -2,7 +2,6 @@ package rows
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
 	"slices"
@@ -44,57 +43,35 @@ func (r *lineReader) next() (line, bool) {
 	if r.source == nil {
 		return line{}, false
 	}
-	var text []byte
-	size := 0
-	for ended := false; !ended; {
-		chunk := r.buffered()
-		if chunk == nil {
-			if size == 0 || r.err != nil {
-				return line{}, false
-			}
+	text := make([]byte, 0, 256)
+	for {
+		c, err := r.source.ReadByte()
+		if err != nil && !errors.Is(err, io.EOF) {
+			r.err = err
+		}
+		if r.err != nil || err != nil && len(text) == 0 {
+			return line{}, false
+		}
+		endsCRLF := r.afterCR && c == '\n'
+		r.afterCR = c == '\r'
+		if endsCRLF {
+			continue
+		}
+		if err != nil || c == '\r' || c == '\n' {
 			break
 		}
-		used := len(chunk)
-		if end := bytes.IndexAny(chunk, "\r\n"); end >= 0 {
-			ended = true
-			r.afterCR = chunk[end] == '\r'
-			chunk = chunk[:end]
-			used = end + 1
+		if len(text) <= engine.MaxInputBytes {
+			text = append(text, c)
 		}
-		size += len(chunk)
-		if size <= engine.MaxInputBytes {
-			text = append(text, chunk...)
-		}
-		_, _ = r.source.Discard(used)
 	}
 	r.number++
 	l := line{text: string(text), number: r.number}
-	if size > engine.MaxInputBytes {
+	if len(text) > engine.MaxInputBytes {
 		l.err = errRowTooLarge
 	} else if !textfile.Valid(l.text) {
 		l.err = errEncoding
 	}
 	return l, true
-}
-
-// buffered returns the next bytes, past the LF of a CRLF, or nil at the end.
-func (r *lineReader) buffered() []byte {
-	first, err := r.source.Peek(1)
-	if err != nil {
-		if !errors.Is(err, io.EOF) {
-			r.err = err
-		}
-		return nil
-	}
-	if wasCR := r.afterCR; wasCR {
-		r.afterCR = false
-		if first[0] == '\n' {
-			_, _ = r.source.Discard(1)
-			return r.buffered()
-		}
-	}
-	chunk, _ := r.source.Peek(r.source.Buffered())
-	return chunk
 }
 
 func (r *lineReader) putBack(lines []line) { r.pending = slices.Concat(lines, r.pending) }

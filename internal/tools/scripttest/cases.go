@@ -81,15 +81,15 @@ func (r *caseReader) read(item *yamlfile.Node) *Case {
 	}
 	own, shared := mock.Read("the case", r.dir, &yamlfile.Node{}), &mock.Transport{}
 	item.Read(yamlfile.Fields{
-		"name": func(n *yamlfile.Node) { c.Name = n.Text() },
-		"call": func(n *yamlfile.Node) { c.call = n.Text() },
+		"name": yamlfile.Text(&c.Name),
+		"call": yamlfile.Text(&c.call),
 		"args": func(n *yamlfile.Node) {
 			if c.args = readJSON(n); !n.IsList() {
 				n.Fault("it must be a list")
 			}
 		},
-		"vars":   func(n *yamlfile.Node) { c.vars = readObject(n) },
-		"values": func(n *yamlfile.Node) { c.values = readObject(n) },
+		"vars":   yamlfile.Into(&c.vars, readObject),
+		"values": yamlfile.Into(&c.values, readObject),
 		"keys": func(n *yamlfile.Node) {
 			if n.IsList() {
 				c.keys = n.Texts()
@@ -134,9 +134,7 @@ func (r *caseReader) readMock(n *yamlfile.Node, file string) *mock.Transport {
 
 func readJSON(n *yamlfile.Node) engine.JSON {
 	value, err := engine.ParseJSON(n.JSON())
-	if err != nil {
-		n.Fault("%v", err)
-	}
+	n.Check(err)
 	return value
 }
 
@@ -165,10 +163,10 @@ func (c *Case) readForced(n *yamlfile.Node) {
 			var f Forced
 			if item.IsMapping() {
 				item.Read(yamlfile.Fields{
-					"branch":  func(n *yamlfile.Node) { f.Branch = n.Text() },
-					"outputs": func(n *yamlfile.Node) { f.Outputs = readObject(n) },
-					"vars":    func(n *yamlfile.Node) { f.Vars = readObject(n) },
-					"delay":   func(n *yamlfile.Node) { f.Delay = n.Duration(0) },
+					"branch":  yamlfile.Text(&f.Branch),
+					"outputs": yamlfile.Into(&f.Outputs, readObject),
+					"vars":    yamlfile.Into(&f.Vars, readObject),
+					"delay":   yamlfile.Duration(&f.Delay, 0),
 				})
 			} else {
 				f.Branch = item.Text()

@@ -40,10 +40,10 @@ func (e *expectation) isEmpty() bool {
 
 func (e *expectation) read(n *yamlfile.Node) {
 	n.Read(yamlfile.Fields{
-		"output":        func(n *yamlfile.Node) { e.output = readJSON(n) },
-		"vars":          func(n *yamlfile.Node) { e.vars = readObject(n) },
-		"values":        func(n *yamlfile.Node) { e.values = readObject(n) },
-		"inputs":        func(n *yamlfile.Node) { e.inputs = readObject(n) },
+		"output":        yamlfile.Into(&e.output, readJSON),
+		"vars":          yamlfile.Into(&e.vars, readObject),
+		"values":        yamlfile.Into(&e.values, readObject),
+		"inputs":        yamlfile.Into(&e.inputs, readObject),
 		"otherRequests": func(n *yamlfile.Node) { e.allowsOthers = n.Bool() },
 		"error": func(n *yamlfile.Node) {
 			e.failure = new(n.Text())
@@ -76,12 +76,12 @@ func (e *expectation) read(n *yamlfile.Node) {
 func readRequestPattern(n *yamlfile.Node) requestPattern {
 	r := requestPattern{url: mock.NewPattern("*"), count: -1}
 	n.Read(yamlfile.Fields{
-		"method":  func(n *yamlfile.Node) { r.method = mock.ReadMethod(n) },
+		"method":  yamlfile.Into(&r.method, mock.ReadMethod),
 		"url":     func(n *yamlfile.Node) { r.url = mock.NewPattern(n.Text()) },
-		"headers": func(n *yamlfile.Node) { r.match.ReadHeaders(n) },
+		"headers": r.match.ReadHeaders,
 		"match":   r.match.Read,
-		"body":    func(n *yamlfile.Node) { r.body = readJSON(n) },
-		"count":   func(n *yamlfile.Node) { r.count = n.Int(0, 1e6) },
+		"body":    yamlfile.Into(&r.body, readJSON),
+		"count":   yamlfile.Int(&r.count, 0, 1e6),
 	})
 	return r
 }

@@ -20,7 +20,6 @@ import (
 	"example.com/callscript/internal/terminal"
 	"example.com/callscript/internal/text/suggest"
 	"example.com/callscript/internal/tools/mock"
-	"example.com/callscript/trace"
 )
 
 // Open assembles a project from which nothing leaves: requests go to the case
@@ -179,12 +178,10 @@ func (c *Case) play(ctx context.Context, unit *project.Project, script *engine.S
 		}
 		for _, result := range p.results {
 			masker.LearnJSON("", engine.ObjectJSON(result.Outputs...).String())
-			for _, secret := range result.Secrets {
-				masker.LearnSecret(secret)
-			}
+			masker.LearnSecret(result.Secrets...)
 		}
 		for _, r := range p.requests {
-			masker.LearnAttempt(&trace.Attempt{URL: r.URL.String(), Headers: r.Header, Body: r.Body})
+			masker.LearnMessage(r.Header, r.URL.String(), r.Body)
 		}
 		for i, problem := range problems {
 			problems[i] = masker.Text(problem)
