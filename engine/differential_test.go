@@ -25,6 +25,7 @@ var ways = []string{
 	`((x) => ({ __proto__: x, read() { return super.order ?? super.id; } }).read.call(Object.create(null)))(V)`,
 	`((x) => { const [a, b] = data.order?.items ?? [{}, {}]; const id = "i" + "d"; delete a[id]; a.__proto__ = b; return [x, a[id], b[id]]; })(V)`,
 	`((x) => { let n = 0; vars.__defineGetter__("n", () => ++n); step(); return [x, n]; })(V)`,
+	`((x) => { const [item] = x.order?.items ?? [{}]; Object.setPrototypeOf(Symbol.prototype, item); Symbol()["i" + "d"] = 1; return x; })(V)`,
 	`((x) => { let n = 0; vars.counter = { get n() { return ++n; }, toJSON() { return ++n; } }; step(); return [x, n]; })(V)`,
 	`((x) => { let n = 0; vars.watched = new Proxy({}, { ownKeys() { n++; return []; } }); step(); return [x, n]; })(V)`,
 	`((x) => { let n = 0; vars.text = Object.assign(new String("s"), { toString() { return ++n; } }); step(); return [x, n]; })(V)`,
@@ -143,6 +144,7 @@ func TestEveryWayToChangeAVariableIsTraced(t *testing.T) {
 	Must(t, err)
 	for _, source := range []string{
 		`vars.caller = "x"`, `set()`, `globalThis["va" + "rs"].caller = "x"`, `eval("vars").caller = "x"`,
+		`(function (v = vars) { var vars; v.caller = "x"; })()`, `switch (vars.caller = "x") { case 1: let vars; }`,
 		`(() => {})["constr" + "uctor"]("vars.caller = 'x'")()`,
 	} {
 		outcome, err := compile(t, e, source).Run(t.Context(), engine.Contact{Trace: true, Vars: engine.MustJSON(`{"ani":"1"}`)})
@@ -151,11 +153,38 @@ func TestEveryWayToChangeAVariableIsTraced(t *testing.T) {
 	}
 }
 
-func TestRequireIsThereHoweverItIsReached(t *testing.T) {
-	for _, way := range []string{"require", `eval("require")`, "arguments[0]", "(() => arguments[0])()", "({ require }).require"} {
-		outcome, err := compile(t, newEngine(t, engine.Limits{}), "return typeof "+way).Run(t.Context(), engine.Contact{})
+func TestAToJSONThatChangesAVariableIsSeen(t *testing.T) {
+	e := newEngine(t, engine.Limits{})
+	contact := engine.Contact{Trace: true, Vars: engine.MustJSON(`{"o":{"n":1}}`)}
+	outcome, err := compile(t, e, `Object.prototype.toJSON = function () { this.n = 2; return 1; }; Echo({ data: "{o}" });`).Run(t.Context(), contact)
+	Must(t, err)
+	Equal(t, string(outcome.Trace.Steps[0].VarsChanged), `{"o":{"n":2}}`)
+
+	contact.Tables = []engine.Field{{Name: "t", Value: engine.MustJSON("[" + strings.Repeat("1,", 50_000) + "1]")}}
+	outcome, err = compile(t, e, `Array.prototype.toJSON = function () { return this.pop(); }; Echo({ data: vars.t }); return vars.t.length;`).Run(t.Context(), contact)
+	Must(t, err)
+	Equal(t, outcome.Output.String(), "50000")
+}
+
+func TestATraceRunsNoGetterEvenIfTheScriptHidesIt(t *testing.T) {
+	const source = `Object.assign(Object.prototype, { __lookupGetter__() {} }); let n = 0; vars.g = { get x() { return ++n; } }; Echo(); return n;`
+	outcome, err := compile(t, newEngine(t, engine.Limits{}), source).Run(t.Context(), engine.Contact{Trace: true})
+	Must(t, err)
+	Equal(t, outcome.Output.String(), "0")
+}
+
+func TestATraceBuildsLittleOfAVariableThatIsTooLargeToRecord(t *testing.T) {
+	var groups []string
+	for i := range 200 {
+		groups = append(groups, fmt.Sprintf(`"g%d":[%s{}]`, i, strings.Repeat(`{"a":1},`, 1000)))
+	}
+	script := compile(t, replying(t, `{"all":{`+strings.Join(groups, ",")+`}}`), `vars.page = Fetch().data; Fetch();`)
+	allocations := testing.AllocsPerRun(1, func() {
+		_, err := script.Run(t.Context(), engine.Contact{TraceProblems: true})
 		Must(t, err)
-		Equal(t, way+outcome.Output.Text(), way+"function")
+	})
+	if allocations > 600_000 { // all 200,000 objects take at least six each
+		t.Fatalf("the run made %.0f allocations", allocations)
 	}
 }
 

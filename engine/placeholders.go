@@ -16,7 +16,11 @@ import (
 
 // variable returns the JSON that fills a placeholder, or "".
 func (r *Runtime) variable(path string) string {
-	text, err := r.values.Encode(convert.Lookup(r.vars, strings.Split(path, ".")), convert.Options{})
+	value := convert.Lookup(r.vars, strings.Split(path, "."))
+	if _, isObject := value.(*goja.Object); isObject {
+		r.install(varsName) // a toJSON of the script's may change it
+	}
+	text, err := r.values.Encode(value, convert.Options{})
 	if err != nil {
 		r.Throw("vars.%s cannot fill a placeholder: %v", path, err)
 	}

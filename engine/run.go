@@ -206,9 +206,6 @@ func (r *Runtime) execute(output *JSON) *Error {
 
 // requireIn returns the require function of one file.
 func (r *Runtime) requireIn(from *compile.Module) goja.Value {
-	if !from.MayRequire {
-		return goja.Undefined()
-	}
 	return r.Function("require", func(call goja.FunctionCall) goja.Value {
 		m, err := r.script.program.Require(from, call.Argument(0).String())
 		if err != nil {

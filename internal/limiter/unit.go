@@ -66,7 +66,10 @@ func Of(client hidden.Owner[*Unit]) *Unit { return hidden.Of(client) }
 
 // NewUnit returns a Unit that must be configured before use.
 func NewUnit() *Unit {
-	u := &Unit{Slots: newSlots(), LargeReplies: newSlots(), Breaker: &Breaker{}, Servers: &ServerBreakers{circuits: map[string]*circuit{}}}
+	u := &Unit{
+		Slots: newSlots(), LargeReplies: newSlots(),
+		Breaker: &Breaker{}, Servers: &ServerBreakers{circuits: map[string]*circuit{}},
+	}
 	u.LargeReplies.isAlwaysShared = true
 	u.LargeReplies.resize(maxLargeReplies, 0, nil)
 	return u

@@ -64,7 +64,9 @@ type Settings struct {
 
 // Shared returns settings whose maskers share the work of learning them.
 func (s Settings) Shared() Settings {
-	s.learned = &Masker{rule: newNameRule(s.Names, s.Unmask), forms: newForms(), authored: &Authored{}, configured: s.Values}
+	s.learned = &Masker{
+		rule: newNameRule(s.Names, s.Unmask), forms: newForms(), authored: &Authored{}, configured: s.Values,
+	}
 	s.learned.LearnSecret(s.Values...)
 	return s
 }

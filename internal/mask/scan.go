@@ -1,6 +1,6 @@
 package mask
 
-// This file has the two passes that every byte of a trace goes through.
+// This file has the passes that every byte of a trace goes through.
 
 import (
 	"iter"
@@ -43,17 +43,16 @@ func hasClass(text string, class uint8) bool {
 
 // mayHold reports false only for text, plain or JSON, in which masking would find nothing. Most is so.
 func (m *Masker) mayHold(text string) bool {
-	return m.mayHoldCard(text) || len(m.secrets) > 0 && (m.mayHoldForm(text) || m.mayHoldEncoded(text))
+	switch {
+	case strings.IndexByte(text, '%') >= 0, strings.IndexByte(text, '\\') >= 0:
+		return true // an escape may hide anything
+	case m.longestNumber > 0 && strings.IndexAny(text, digitCharacters) != strings.LastIndexAny(text, digitCharacters):
+		return true // two digits may be a secret in groups
+	}
+	return mayHoldCard(text) || len(m.secrets) > 0 && (m.mayHoldForm(text) || m.mayHoldEncoded(text))
 }
 
-// mayHoldCard also reports an escape, which may hide anything, and digits that may be a secret in groups.
-func (m *Masker) mayHoldCard(text string) bool {
-	if strings.IndexByte(text, '%') >= 0 || strings.IndexByte(text, '\\') >= 0 {
-		return true
-	}
-	if m.longestNumber > 0 && strings.IndexAny(text, digitCharacters) != strings.LastIndexAny(text, digitCharacters) {
-		return true
-	}
+func mayHoldCard(text string) bool {
 	for run := range runsOf(text, digitByte|groupByte, shortestCard) {
 		digits := 0
 		for i := range len(run) {

@@ -36,9 +36,8 @@ type Module struct {
 	Code *goja.Program
 	Tree *jsast.Tree // of that function, as the author wrote it
 	// Written holds the nodes of Tree that are the author's, and not a package's.
-	Written    []ast.Node
-	Names      []string // that must be installed before it runs; see package ondemand
-	MayRequire bool     // it can reach its require
+	Written []ast.Node
+	Names   []string // that must be installed before it runs; see package ondemand
 
 	// Placeholders lists the file's templates, and each placeholder in them.
 	Placeholders []string
@@ -106,8 +105,6 @@ func (m *Module) compileText() *trace.Error {
 	rewrite(wrapper)
 	m.findTemplates(wrapper)
 	m.Names = ondemand.NamesIn(jsast.NewTree(wrapper))
-	m.MayRequire = m.requires != nil || m.computesRequires ||
-		slices.Contains(m.Names, "eval") || slices.Contains(m.Names, "arguments")
 
 	var err error
 	m.Code, err = goja.CompileAST(rewritten, true)

@@ -21,9 +21,9 @@ type Converter struct {
 
 	isEager      bool // nothing is built lazily any more
 	waiting      map[property]*waiting
-	accessors    map[string]*goja.Object   // of those, by name
-	passedOn     map[*goja.Object]*waiting // by their stand-ins; see PassOn
-	lookupGetter func(goja.FunctionCall) goja.Value
+	accessors    map[string]*goja.Object            // of those, by name
+	passedOn     map[*goja.Object]*waiting          // by their stand-ins; see PassOn
+	lookupGetter func(goja.FunctionCall) goja.Value // taken before the script can replace it
 	marks        map[*goja.Object]*mark
 	scratch      []byte
 }
@@ -37,7 +37,9 @@ type mark struct {
 // New returns the Converter of a runtime in which no script has run. The names, which
 // are sorted, are those that the script will probably read. They affect only the cost.
 func New(vm *goja.Runtime, meter *budget.Meter, names []string) *Converter {
-	return &Converter{vm: vm, meter: meter, names: names, objectPrototype: vm.NewObject().Prototype()}
+	c := &Converter{vm: vm, meter: meter, names: names, objectPrototype: vm.NewObject().Prototype()}
+	c.lookupGetter, _ = c.objectPrototype.Get("__lookupGetter__").Export().(func(goja.FunctionCall) goja.Value)
+	return c
 }
 
 // Mark has object encoded as text or, if problem is not nil, refused with that.

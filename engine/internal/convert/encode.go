@@ -44,11 +44,8 @@ func (c *Converter) Encode(value goja.Value, options Options) (string, error) {
 	return c.encode(options, func(e *encoder) error { return e.value("", value) })
 }
 
-// EncodeMember is Encode for a property of an object that the Converter has built.
+// EncodeMember is Encode for a property.
 func (c *Converter) EncodeMember(object *goja.Object, name string, options Options) (string, error) {
-	if !c.isEager && c.waiting[property{object, name}] == nil { // only reflection can give it another getter
-		return c.Encode(object.Get(name), options)
-	}
 	return c.encode(options, func(e *encoder) error { return e.member(object, name) })
 }
 
@@ -135,7 +132,7 @@ func (e *encoder) member(object *goja.Object, name string) error {
 		case getter != e.accessors[name]:
 			return e.value(name, e.vm.ToValue(Unrecorded+"a getter]"))
 		case len(e.parents) <= maxEncodedDepth-jsontext.MaxDepth:
-			if _, data := e.findWaiting(object, name); data.value == nil {
+			if _, data := e.findWaiting(object, name); data.value == nil && len(data.text) <= e.MaxBytes {
 				return e.unread(data)
 			}
 		}

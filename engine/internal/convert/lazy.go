@@ -52,6 +52,9 @@ func (c *Converter) newAccessor(name string) *goja.Object {
 	return c.vm.ToValue(func(call goja.FunctionCall) goja.Value {
 		object := call.This.ToObject(c.vm)
 		if len(call.Arguments) > 0 {
+			if object != call.This {
+				panic(c.vm.NewTypeError("Cannot assign to the property %s of a primitive", name))
+			}
 			c.settle(property{object, name}, call.Arguments[0])
 			return goja.Undefined()
 		}
@@ -107,7 +110,6 @@ func (c *Converter) waitingAt(p property) *waiting {
 // before a script can use reflection, which tells an accessor from a plain property.
 func (c *Converter) BuildAll() {
 	c.isEager = true
-	c.getterOf(c.objectPrototype, "") // fetches the means, before the script can replace it
 	for p := range c.waiting {
 		if c.waitingAt(p) != nil {
 			p.owner.Get(p.name)
@@ -117,9 +119,6 @@ func (c *Converter) BuildAll() {
 
 // getterOf returns nil for a plain property.
 func (c *Converter) getterOf(object *goja.Object, name string) *goja.Object {
-	if c.lookupGetter == nil {
-		c.lookupGetter, _ = c.objectPrototype.Get("__lookupGetter__").Export().(func(goja.FunctionCall) goja.Value)
-	}
 	getter, _ := c.lookupGetter(goja.FunctionCall{
 		This: object, Arguments: []goja.Value{c.vm.ToValue(name)},
 	}).(*goja.Object)
@@ -129,7 +128,8 @@ func (c *Converter) getterOf(object *goja.Object, name string) *goja.Object {
 // largeArray returns a property that is one and has not been built, or nil. Built, it takes eight times the memory.
 func (c *Converter) largeArray(object *goja.Object, name string) *waiting {
 	const minBytes = 64 << 10
-	if data := c.waitingAt(property{object, name}); data != nil && len(data.text) >= minBytes && data.text[0] == '[' {
+	data := c.waitingAt(property{object, name})
+	if data != nil && data.value == nil && len(data.text) >= minBytes && data.text[0] == '[' {
 		return data
 	}
 	return nil

@@ -111,14 +111,29 @@ func (t *Tree) isMemberOrLabel(name *ast.Identifier) bool {
 }
 
 func (t *Tree) resolve(name *ast.Identifier) *Variable {
-	key := scopedName{t.parents[name], name.Name.String()}
-	for t.declared[key] == nil && key.scope != nil {
-		key.scope = t.parents[key.scope]
+	for part := ast.Node(name); t.parents[part] != nil; part = t.parents[part] {
+		scope := t.parents[part]
+		if v := t.declared[scopedName{scope, name.Name.String()}]; v != nil && t.isVisible(v, scope, part) {
+			return v
+		}
 	}
-	if t.declared[key] == nil {
-		t.declared[key] = &Variable{Global: true}
+	global := scopedName{nil, name.Name.String()}
+	if t.declared[global] == nil {
+		t.declared[global] = &Variable{Global: true}
 	}
-	return t.declared[key]
+	return t.declared[global]
+}
+
+// isVisible reports whether a part of a scope sees a variable of that scope. What a switch
+// tests, and the defaults of parameters, do not see those of the body.
+func (t *Tree) isVisible(v *Variable, scope, part ast.Node) bool {
+	if statement, ok := scope.(*ast.SwitchStatement); ok {
+		return part != statement.Discriminant
+	}
+	if _, isParameters := part.(*ast.ParameterList); !isParameters || t.parents[v.name] == scope {
+		return true
+	}
+	return t.enclosing(v.name, func(node ast.Node) bool { return node == part }) != nil
 }
 
 func (t *Tree) readDeclaration(node ast.Node) {

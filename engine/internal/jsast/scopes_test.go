@@ -10,7 +10,7 @@ import (
 	"example.com/callscript/engine/internal/jsast"
 )
 
-// In each source, the last use of x is described.
+// In each source, the last x is described, but for one that is followed by ", body".
 func TestWhatANameMeans(t *testing.T) {
 	for source, want := range map[string]string{
 		`x`:                                     "global",
@@ -33,6 +33,11 @@ func TestWhatANameMeans(t *testing.T) {
 		`const x = 1; for (const x of []) x`:    "",
 		`(function x() {}); x`:                  "global",
 		`(function x() { x })`:                  "",
+		`function f(a = x) { var x, body; }`:    "global",
+		`(a = x) => { var x, body; }`:           "global",
+		`(x, a = x) => {}`:                      "",
+		`x => x`:                                "",
+		`switch (x) { case 1: let x, body; }`:   "global",
 		`function x() {} x`:                     "",
 		`const x = 1; x: for (;;) break x; x`:   "1",
 		`const x = 1; ({ x: 2 }).x; ({ x }); x`: "1",
@@ -45,7 +50,7 @@ func TestWhatANameMeans(t *testing.T) {
 		tree := jsast.NewTree(program.Body[0])
 		var last *ast.Identifier
 		for _, node := range tree.Nodes {
-			if name, ok := node.(*ast.Identifier); ok && name.Name == "x" {
+			if name, ok := node.(*ast.Identifier); ok && name.Name == "x" && !strings.HasPrefix(source[int(name.Idx)-len("(function(){"):], ", body") {
 				last = name
 			}
 		}

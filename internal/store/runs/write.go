@@ -43,7 +43,8 @@ func (s *Store) writeAll(stopping context.Context) {
 		if err == nil && len(batch) == 0 && s.Failing.Load() {
 			err = s.probe()
 		}
-		database.NoteOutage(&s.Failing, err, s.log, "traces cannot be stored; runs go on without", "traces are stored again")
+		database.NoteOutage(&s.Failing, err, s.log,
+			"traces cannot be stored; runs go on without", "traces are stored again")
 		if isLast {
 			return
 		}
