@@ -128,8 +128,8 @@ func (a *app) printFindings(findings []engine.Finding, files int, asJSON bool) (
 	if asJSON {
 		err = printable.WriteJSON(a.stdout, project.ListFindings(findings))
 	} else if err == nil {
-		_, err = fmt.Fprintf(a.stdout, "Checked %s: %s, %s.\n", count(files, "script"),
-			count(counts["error"], "error"), count(counts["warning"], "warning"))
+		_, err = fmt.Fprintf(a.stdout, "Checked %s: %s, %s.\n", printable.Count(files, "script"),
+			printable.Count(counts["error"], "error"), printable.Count(counts["warning"], "warning"))
 	}
 	if slices.ContainsFunc(findings, func(f engine.Finding) bool { return !f.Warning }) {
 		return cmp.Or(err, errRefused)

@@ -152,14 +152,6 @@ func (a *app) printError(err error) {
 // notef writes a line for the person at stderr. If that fails there is nobody to tell.
 func (a *app) notef(format string, args ...any) { _, _ = fmt.Fprintf(a.stderr, format+"\n", args...) }
 
-// count writes a number of things: "1 row", "2 rows".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // readEnvironmentFiles lets a later file win over an earlier one.
 func (a *app) readEnvironmentFiles() error {
 	for _, path := range slices.Backward(a.environmentFiles) {

@@ -90,7 +90,7 @@ func (s *session) runEach(ctx context.Context) error {
 		if s.flags.resume == nil {
 			if left := e.journal.Forget(); left > 0 {
 				const format = "Starting over without --resume: the writes of %s of a killed batch will be repeated."
-				s.notef(format, count(left, "row"))
+				s.notef(format, printable.Count(left, "row"))
 			}
 		} else if err := e.journal.Recall(ctx, input, e.earlier); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
@@ -309,7 +309,7 @@ func (e *eachRun) summarise() (held int) {
 				row, printable.Line(strings.Join(writes, " and ")))
 		}
 	}
-	summary := fmt.Sprintf("%s: %d finished, %d failed", count(e.total(), "row"), e.finished, e.failed)
+	summary := fmt.Sprintf("%s: %d finished, %d failed", printable.Count(e.total(), "row"), e.finished, e.failed)
 	if e.incomplete > 0 {
 		summary += fmt.Sprintf(", %d incomplete", e.incomplete)
 	}

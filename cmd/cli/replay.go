@@ -16,6 +16,7 @@ import (
 	"example.com/callscript/internal/project"
 	"example.com/callscript/internal/project/config"
 	"example.com/callscript/internal/store/runs"
+	"example.com/callscript/internal/text/printable"
 	"example.com/callscript/internal/tools/remote"
 	"example.com/callscript/internal/tools/replay"
 	"example.com/callscript/trace"
@@ -224,7 +225,8 @@ func (a *app) printReplay(recorded *trace.Trace, report *replay.Report) {
 	}
 	switch report.Verdict {
 	case replay.Same:
-		a.printf("The outcome is the same, after %s: %s", count(len(report.Outcome.Taken), "action"), ending(recorded))
+		a.printf("The outcome is the same, after %s: %s",
+			printable.Count(len(report.Outcome.Taken), "action"), ending(recorded))
 	case replay.Inconclusive:
 		a.printf("The replay is inconclusive: %s.", report.Reason)
 	case replay.Differs:
@@ -240,6 +242,6 @@ func (a *app) printReplay(recorded *trace.Trace, report *replay.Report) {
 		a.printf("  replayed  %s", ending(report.Outcome.Trace))
 	}
 	if report.StandIns > 0 && report.Verdict != replay.Inconclusive {
-		a.printf("This rests on stand-ins for %s.", count(report.StandIns, "masked value"))
+		a.printf("This rests on stand-ins for %s.", printable.Count(report.StandIns, "masked value"))
 	}
 }

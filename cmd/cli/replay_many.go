@@ -101,7 +101,7 @@ func (a *app) printSummary(s *replay.Summary, name, file string, f *replayFlags)
 	}
 	if more := len(s.Groups) - maxGroups; more > 0 {
 		a.printf("")
-		a.printf("  --json lists %s more.", count(more, "smaller group"))
+		a.printf("  --json lists %s more.", printable.Count(more, "smaller group"))
 	}
 	for _, g := range s.Reasons {
 		printGroup(g, "cannot be judged: "+g.Text)

@@ -195,7 +195,7 @@ func (a *app) runSuites(
 		}
 		bad := s.Failures + s.Errors
 		if s.Tests > 0 && bad == 0 {
-			a.printf("ok   %s  %s", s.File, count(s.Tests, "case"))
+			a.printf("ok   %s  %s", s.File, printable.Count(s.Tests, "case"))
 		}
 		passed, failed = passed+s.Tests-bad, failed+bad
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/callscript/internal/text/printable"
 	"example.com/callscript/trace"
 )
 
@@ -168,7 +169,7 @@ func (d *drawing) link(edge Edge) string {
 func (d *drawing) share(runs int) string {
 	switch percent := 100 * float64(runs) / float64(d.runs); {
 	case d.ForTests:
-		return plural(runs, "case")
+		return printable.Count(runs, "case")
 	case percent < 1:
 		return fmt.Sprintf("<1%% (%d)", runs)
 	case runs < d.runs:
@@ -177,17 +178,10 @@ func (d *drawing) share(runs int) string {
 	return fmt.Sprintf("100%% (%d)", runs)
 }
 
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 func (d *drawing) describe(b *box) {
 	switch b.name {
 	case Start:
-		b.lines = []line{{plural(d.runs, map[bool]string{true: "case", false: "run"}[d.ForTests]), "name", ""}}
+		b.lines = []line{{printable.Count(d.runs, map[bool]string{true: "case", false: "run"}[d.ForTests]), "name", ""}}
 		b.class += " round"
 	case End:
 		b.lines, b.class = []line{{"End", "faint", ""}}, b.class+" round"

@@ -78,7 +78,6 @@ func (c *console) delivery(v *visit) error {
 	if err != nil {
 		return err
 	}
-	kept, _ := c.Runs.Kept(v.Context(), record.RunID) // else there is no link
 	var outcome mark
 	switch before, err := strconv.Atoi(v.FormValue("retriedAfter")); {
 	case err != nil:
@@ -93,7 +92,7 @@ func (c *console) delivery(v *visit) error {
 		*deliveries.Record
 		HasRun  bool
 		Outcome mark
-	}{record, kept[record.RunID], outcome})
+	}{record, c.Runs.IsKept(v.Context(), record.RunID), outcome})
 }
 
 // changeDelivery waits a little for the outcome of a retry.

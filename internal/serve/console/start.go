@@ -64,7 +64,7 @@ func (c *console) awaitStored(v *visit, reply host.Reply, sources map[string]str
 	ctx, cancel := context.WithTimeout(v.Context(), 2*time.Second)
 	defer cancel()
 	for v.Version.Config.Traces.Keeps(true) && engine.Sleep(ctx, 20*time.Millisecond) == nil {
-		if kept, _ := c.Runs.Kept(ctx, reply.ID); kept[reply.ID] {
+		if c.Runs.IsKept(ctx, reply.ID) {
 			return
 		}
 	}

@@ -124,11 +124,7 @@ func (h *Host) Repeat(ctx context.Context, r *Request) (Reply, error) {
 }
 
 func (a *Admission) reply(contact engine.Contact, header http.Header) (Reply, error) {
-	run := a.Runner
-	if run == nil {
-		run = (*engine.Script).Run
-	}
-	outcome, err := a.Run(run, contact, header)
+	outcome, err := a.Run(a.Runner, contact, header)
 	if outcome == nil {
 		return Reply{}, err
 	}

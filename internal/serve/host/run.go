@@ -49,7 +49,7 @@ type Admission struct {
 // Admit answers at once. The run's variables will take about bytes.
 func (h *Host) Admit(name string, bytes int64) (*Admission, error) {
 	v := h.Version()
-	a := &Admission{Version: v, host: h, script: v.Scripts[name], bytes: bytes}
+	a := &Admission{Version: v, host: h, script: v.Scripts[name], bytes: bytes, Runner: (*engine.Script).Run}
 	live, held := h.live.Add(1), h.bytes.Add(bytes)
 	var err error
 	var reason string

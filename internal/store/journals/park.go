@@ -22,14 +22,14 @@ func (r *Run) Park(ctx context.Context, step int, state []byte, expireAfter time
 	r.cut()
 	r.save(func(row *Row) {
 		row.Status, row.Step, row.State, row.Answer = Parked, step, state, nil
-	}, expireAfter, r.store.write)
+	}, expireAfter)
 	r.saving.Unlock()
 
 	warm := maxWarm
-	if r.store.countParked(1) > maxParked {
+	if r.store.parked.Add(1) > maxParked {
 		warm = 0
 	}
-	defer r.store.countParked(-1)
+	defer r.store.parked.Add(-1)
 	for coldAt := time.Now().Add(warm); !r.Journal.IsSuspended(); {
 		wait, isTaken := r.look(coldAt)
 		if isTaken {
@@ -66,7 +66,7 @@ func (r *Run) look(coldAt time.Time) (wait time.Duration, isTaken bool) {
 // unpark needs r.saving. It reports whether the run is this process's.
 func (r *Run) unpark(answer []byte) bool {
 	mayBeStale := r.MayBeStale() && r.store.HasPeers()
-	isSaved := r.save(func(row *Row) { row.Status, row.Answer = Running, answer }, Twilio.lease(), r.store.write)
+	isSaved := r.save(func(row *Row) { row.Status, row.Answer = Running, answer }, Twilio.lease())
 	if !isSaved && mayBeStale && answer == nil { // only an answer to its step shows that the call is still there
 		r.lose()
 	}
@@ -103,13 +103,6 @@ func (r *Run) hangUp(wait time.Duration) {
 		r.Leave(nil)
 		r.rouse()
 	})
-}
-
-func (s *Store) countParked(change int) int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.parked += change
-	return s.parked
 }
 
 // Wake gives a run that is parked in memory the answer to its step, which may be nil. It

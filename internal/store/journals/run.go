@@ -150,7 +150,7 @@ func (r *Run) Save(change func(*Row)) bool {
 	r.saving.Lock()
 	defer r.saving.Unlock()
 	r.cut()
-	return r.save(change, r.Row().Kind.lease(), r.store.write)
+	return r.save(change, r.Row().Kind.lease())
 }
 
 func (r *Run) cut() {
@@ -184,7 +184,7 @@ func (r *Run) HandOver() {
 		r.lose()
 		return
 	}
-	if r.cut(); !r.store.Failing.Load() && r.save(func(row *Row) { row.Status = Parked }, wait, r.store.write) {
+	if r.cut(); !r.store.Failing.Load() && r.save(func(row *Row) { row.Status = Parked }, wait) {
 		r.lose()
 		return
 	}
@@ -200,7 +200,7 @@ func (r *Run) lose() {
 }
 
 // save needs r.saving. The row is due after wait.
-func (r *Run) save(change func(*Row), wait time.Duration, write func(func(context.Context, conn) error) error) bool {
+func (r *Run) save(change func(*Row), wait time.Duration) bool {
 	if r.Journal.IsSuspended() || !r.store.hold(r) {
 		r.Journal.Suspend()
 		return false
@@ -210,9 +210,9 @@ func (r *Run) save(change func(*Row), wait time.Duration, write func(func(contex
 		change(&next)
 	}
 	r.dueAt = time.Now().Add(wait)
-	result, err := r.write(next, wait, write)
+	result, err := r.write(next, wait)
 	for errors.Is(err, errFrozen) { // another process may have the run by now, so it must not go on unasked
-		result, err = r.write(next, wait, write)
+		result, err = r.write(next, wait)
 	}
 	if err == nil && result.isLost {
 		r.lose()
@@ -245,9 +245,7 @@ const (
 
 type writeResult struct{ isLost, isHungUp bool }
 
-func (r *Run) write(
-	row Row, wait time.Duration, write func(func(context.Context, conn) error) error,
-) (writeResult, error) {
+func (r *Run) write(row Row, wait time.Duration) (writeResult, error) {
 	if !r.wasTried {
 		for _, entry := range r.unwritten {
 			r.Head.First = append(r.Head.First, entry)
@@ -260,7 +258,7 @@ func (r *Run) write(
 	}
 	sealed, err := r.store.sealAll(append(plain, r.unwritten...))
 	if err == nil && !r.isStored {
-		row.version, err = r.store.keepSource(r.source, write)
+		row.version, err = r.store.keepSource(r.source)
 	}
 	if err != nil {
 		return writeResult{}, err
@@ -268,7 +266,7 @@ func (r *Run) write(
 	r.wasTried = true
 	answer, state, head, entries, first := sealed[0], sealed[1], sealed[2], sealed[3:], r.written
 	result := &writeResult{} // work may still run after a timeout
-	err = write(func(ctx context.Context, c conn) error {
+	err = r.store.write(func(ctx context.Context, c conn) error {
 		if head != "" {
 			inserted, err := c.query(ctx, nil, insertRow, row.ID, c.Unit, row.Kind, row.Script, row.version, row.Name,
 				row.Family, row.Started.UnixMicro(), row.holder, row.Status, wait.Milliseconds(), row.Step,

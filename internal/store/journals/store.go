@@ -69,11 +69,11 @@ type Store struct {
 	writer   database.GroupWriter
 	db       *database.Lazy[*conn]
 	failedAt atomic.Int64 // Unix nanoseconds
+	parked   atomic.Int64 // runs that have kept their runtimes
 
 	mu       sync.Mutex
 	held     map[string]*Run   // those that are on disk, or should be
 	byFamily map[string][]*Run // of those, by Row.Family and by Row.Name
-	parked   int
 	finished []*Run
 	sources  map[string]time.Time // when each version was last stored
 	stop     context.CancelFunc

@@ -151,7 +151,7 @@ const (
 	keepSource    = 24 * time.Hour
 )
 
-func (s *Store) keepSource(source *Source, write func(func(context.Context, conn) error) error) (string, error) {
+func (s *Store) keepSource(source *Source) (string, error) {
 	version := source.Version()
 	s.mu.Lock()
 	storedAt := s.sources[version]
@@ -162,7 +162,7 @@ func (s *Store) keepSource(source *Source, write func(func(context.Context, conn
 	text, _ := json.Marshal(source) // plain data
 	files, err := s.seal(text)
 	if err == nil {
-		err = write(func(ctx context.Context, c conn) error {
+		err = s.write(func(ctx context.Context, c conn) error {
 			return c.exec(ctx, `INSERT INTO callscript_journal_source VALUES ($1, $2, $3, {now})
 				ON CONFLICT (unit, version) DO UPDATE SET files = $3, used_at = {now}`, c.Unit, version, files)
 		})

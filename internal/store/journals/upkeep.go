@@ -41,7 +41,7 @@ func (r *Run) Postpone(wait time.Duration) {
 func (r *Run) leaveFor(wait time.Duration) {
 	r.saving.Lock()
 	defer r.saving.Unlock()
-	if r.save(nil, wait, r.store.write) {
+	if r.save(nil, wait) {
 		r.lose()
 	} else if !r.Journal.IsSuspended() {
 		r.Finish(wait)
@@ -107,7 +107,7 @@ func (r *Run) catchUp() {
 		wait = time.Until(r.dueAt)
 	}
 	if isAhead && r.IsJournaled() {
-		r.save(nil, wait, r.store.write)
+		r.save(nil, wait)
 	}
 }
 

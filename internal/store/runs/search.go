@@ -150,18 +150,13 @@ func (s *Store) lookUp(ctx context.Context, db *database.DB, c *catalog, id stri
 	return nil, ErrNotFound
 }
 
-// Kept returns those of ids that are stored.
-func (s *Store) Kept(ctx context.Context, ids ...string) (map[string]bool, error) {
+// IsKept reports whether a run can be found among those stored.
+func (s *Store) IsKept(ctx context.Context, id string) bool {
 	db, c, err := s.current(ctx)
-	kept := map[string]bool{}
-	for i := 0; i < len(ids) && (err == nil || errors.Is(err, ErrNotFound)); i++ {
-		_, err = s.lookUp(ctx, db, c, ids[i])
-		kept[ids[i]] = err == nil
+	if err == nil {
+		_, err = s.lookUp(ctx, db, c, id)
 	}
-	if errors.Is(err, ErrNotFound) {
-		err = nil
-	}
-	return kept, err
+	return err == nil
 }
 
 // Get returns a run's trace. Its Sources are shared, and not to be changed.

@@ -108,7 +108,7 @@ func (s *Store) writeBlock(batch []waiting) (n int, isStored bool, err error) {
 	problem := batch[0].Problem
 	b := s.openBlock(problem)
 	for ; n < len(batch) && batch[n].Problem == problem && !s.isFull(b); n++ {
-		if w := &batch[n]; !w.MayBeStored || !s.isKept(ctx, w.ID) {
+		if w := &batch[n]; !w.MayBeStored || !s.IsKept(ctx, w.ID) { // a search shows once what is stored twice
 			b.add(w.entry, w.text)
 		}
 	}
@@ -144,11 +144,6 @@ func (s *Store) openBlock(problem bool) *block {
 // isFull keeps blocks small beside traces.maxBytes, since they are evicted whole.
 func (s *Store) isFull(b *block) bool {
 	return len(b.entries) >= maxBlockRuns || len(b.traces) > min(maxBlockBytes, s.settings().MaxBytes/16)
-}
-
-func (s *Store) isKept(ctx context.Context, id string) bool {
-	kept, _ := s.Kept(ctx, id) // a search shows once what is stored twice
-	return kept[id]
 }
 
 func (s *Store) commit(ctx context.Context, db *database.DB, b *block, p packed, added []waiting) error {
