@@ -112,10 +112,12 @@ func (l Location) openSQLite(ctx context.Context, schema *Schema) (*DB, func() e
 		pragmas = append(pragmas, "synchronous(NORMAL)", "auto_vacuum(INCREMENTAL)")
 	}
 	options := url.Values{"_txlock": {"immediate"}, "_pragma": pragmas}
-	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+"?"+options.Encode())
+	address := &url.URL{Path: filepath.ToSlash(path)}
+	connector, err := sqlite.NewConnector("file:" + address.EscapedPath() + "?" + options.Encode())
 	if err != nil {
 		return nil, nil, errors.Join(err, lock.Unlock())
 	}
+	db := sql.OpenDB(cachingConnector{connector})
 	db.SetMaxOpenConns(1) // SQLite has one writer, and a second connection would only be told so
 	return &DB{DB: db, name: path}, lock.Unlock, nil
 }

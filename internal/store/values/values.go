@@ -146,10 +146,10 @@ func (s *Store) write(
 	return err
 }
 
-// remove deletes the unit's values that meet a condition, and returns their bytes.
-func (s *Store) remove(ctx context.Context, tx *sql.Tx, condition string) (freed int64, err error) {
+// remove deletes the unit's values that meet a condition, whose arguments start at $2, and returns their bytes.
+func (s *Store) remove(ctx context.Context, tx *sql.Tx, condition string, args ...any) (freed int64, err error) {
 	statement := `DELETE FROM callscript_value WHERE unit = $1 AND ` + condition + ` RETURNING size`
-	rows, err := tx.QueryContext(ctx, statement, s.db.Opened().Unit)
+	rows, err := tx.QueryContext(ctx, statement, append([]any{s.db.Opened().Unit}, args...)...)
 	if err != nil {
 		return 0, err
 	}
@@ -167,8 +167,8 @@ func (s *Store) removeExpired(ctx context.Context, tx *sql.Tx, limit int) (freed
 	if err != nil {
 		return 0, err
 	}
-	return s.remove(ctx, tx, fmt.Sprintf(
-		`name IN (SELECT name FROM callscript_value WHERE unit = $1 AND expires_at <= %d LIMIT %d)`, now, limit))
+	return s.remove(ctx, tx,
+		`name IN (SELECT name FROM callscript_value WHERE unit = $1 AND expires_at <= $2 LIMIT $3)`, now, limit)
 }
 
 // Prune removes what has expired. Each Update does a little of that too.

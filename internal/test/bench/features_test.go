@@ -64,6 +64,7 @@ type featureRun struct {
 	binary, dir string
 	keys        string
 	host        *host.Host
+	handler     http.Handler
 }
 
 func newFeatureRun(b *testing.B, binary, base, source string, n int) *featureRun {
@@ -72,6 +73,7 @@ func newFeatureRun(b *testing.B, binary, base, source string, n int) *featureRun
 	Must(b, err)
 	source = fmt.Sprintf("export default function () { const n = %d, each = Array.from({ length: n }, (_, i) => i);\n%s\nreturn 1; }", n, source)
 	f.host = startHost(b, source, func(own *config.Config) { *own = *c })
+	f.handler = api.Handler(f.host)
 	WriteFile(b, filepath.Join(f.dir, "rows.jsonl"), "{}\n{}\n")
 	WriteFile(b, filepath.Join(f.dir, "s.test.yaml"), fmt.Sprintf(`[{ keys: %q, replies: [{ url: "*", reply: { body: %s } }], expect: { output: 1 } }]`, f.keys, record))
 	return f
@@ -91,7 +93,7 @@ func (f *featureRun) here(work func()) float64 {
 func (f *featureRun) post(path, body string, header http.Header) string {
 	request, reply := httptest.NewRequest(http.MethodPost, path, strings.NewReader(body)), httptest.NewRecorder()
 	request.Header = header
-	api.Handler(f.host).ServeHTTP(reply, request)
+	f.handler.ServeHTTP(reply, request)
 	Equal(f.b, reply.Code, http.StatusOK)
 	return reply.Body.String()
 }
