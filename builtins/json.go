@@ -31,7 +31,7 @@ func asJSON(args arguments, value goja.Value, optionsAt int) goja.Value {
 	}
 	var out strings.Builder
 	for token := range jsontext.Tokens(encoded.String()) {
-		if strings.Contains("-0123456789tf", token[:1]) { // a number, true or false
+		if strings.ContainsAny(token[:1], "-0123456789tf") { // a number, true or false
 			token = `"` + token + `"`
 		}
 		out.WriteString(token)

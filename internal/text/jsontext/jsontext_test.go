@@ -43,7 +43,7 @@ func TestTokensAreScalarsAndMarks(t *testing.T) {
 		text := JSONText().Draw(t, "text")
 		tokens := slices.Collect(jsontext.Tokens(text))
 		for _, token := range tokens {
-			if !json.Valid([]byte(token)) && (len(token) != 1 || !strings.Contains("{}[],:", token)) {
+			if !json.Valid([]byte(token)) && (len(token) != 1 || !strings.ContainsAny(token, "{}[],:")) {
 				t.Fatalf("%q is no token", token)
 			}
 		}
