@@ -9,7 +9,8 @@ import (
 	"fmt"
 )
 
-const maxStatements = 200
+// A longer statement has a list of ids in it, and will not come again.
+const maxStatements, maxStatementBytes = 64, 4 << 10
 
 type sqliteConn interface {
 	driver.Conn
@@ -91,7 +92,7 @@ func (s *cachedStatement) QueryContext(ctx context.Context, args []driver.NamedV
 }
 
 func (s *cachedStatement) Close() (err error) {
-	if !s.isReusable || s.conn.idle[s.query] != nil {
+	if !s.isReusable || len(s.query) > maxStatementBytes || s.conn.idle[s.query] != nil {
 		return s.statement.Close()
 	}
 	if len(s.conn.idle) >= maxStatements {
