@@ -125,11 +125,13 @@ func (r *Runtime) prepare(a *action, properties goja.Value) *invocation {
 func (r *Runtime) perform(all ...*invocation) {
 	r.hold.Release()
 	r.meter.Pause()
+	r.script.engine.pool.Yield()
 	if r.recovery != nil {
 		r.performJournaled(all)
 	} else {
 		r.performLive(all)
 	}
+	r.script.engine.pool.Yield()
 	r.meter.Resume()
 
 	aborted := slices.IndexFunc(all, func(v *invocation) bool { return v.abort != nil })

@@ -101,6 +101,7 @@ const (
 // The Outcome is never nil. The error is an *Error, and says that the script itself
 // failed. An action that fails is no error: the script takes its branch and goes on.
 func (s *Script) Run(ctx context.Context, contact Contact) (*Outcome, error) {
+	s.engine.pool.Yield()
 	r := s.newRuntime(ctx, &contact)
 	defer r.hold.Release()
 	output := JSON{"null"}
@@ -116,6 +117,7 @@ func (s *Script) Run(ctx context.Context, contact Contact) (*Outcome, error) {
 		return &Outcome{}, &Error{Kind: trace.KindAborted, Message: cause.Error(), Cause: cause}
 	}
 	r.endJournal()
+	s.engine.pool.Yield()
 	outcome := r.recorder.finish(output, failure)
 	if failure != nil {
 		return outcome, failure

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -74,6 +75,7 @@ func (s server) run(w http.ResponseWriter, r *http.Request) {
 		refuse(w, err)
 		return
 	}
+	runtime.Gosched() // under load, replies then go out in a row; see budget.Pool.Yield
 	writeReply(w, ran, traced, bare)
 }
 
