@@ -167,10 +167,12 @@ func TestAToJSONThatChangesAVariableIsSeen(t *testing.T) {
 }
 
 func TestATraceRunsNoGetterEvenIfTheScriptHidesIt(t *testing.T) {
-	const source = `Object.assign(Object.prototype, { __lookupGetter__() {} }); let n = 0; vars.g = { get x() { return ++n; } }; Echo(); return n;`
-	outcome, err := compile(t, newEngine(t, engine.Limits{}), source).Run(t.Context(), engine.Contact{Trace: true})
-	Must(t, err)
-	Equal(t, outcome.Output.String(), "0")
+	for _, prototype := range []string{`Object.prototype`, `Object.getPrototypeOf({})`, `({}).__proto__`, `Object["proto" + "type"]`} {
+		source := `Object.assign(` + prototype + `, { __lookupGetter__() {} }); let n = 0; vars.g = { get x() { return ++n; } }; Echo(); return n;`
+		outcome, err := compile(t, newEngine(t, engine.Limits{}), source).Run(t.Context(), engine.Contact{Trace: true})
+		Must(t, err)
+		Equal(t, prototype+outcome.Output.String(), prototype+"0")
+	}
 }
 
 func TestATraceBuildsLittleOfAVariableThatIsTooLargeToRecord(t *testing.T) {

@@ -147,6 +147,7 @@ func New(config Config) (*Engine, error) {
 
 // addInternals lists what runs need besides the host's globals.
 func (e *Engine) addInternals() {
+	e.catalog.Add(func(r *Runtime) { r.values.TakeBuiltins() }, "prototype", "getPrototypeOf", "__proto__")
 	e.catalog.Add(func(r *Runtime) { r.values.BuildAll() }, ondemand.OtherReceiver)
 	waysToVars := []string{varsName, compile.PassHook, compile.LengthHook}
 	for _, builtin := range e.config.Builtins {

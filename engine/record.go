@@ -59,6 +59,7 @@ type recorder struct {
 type step struct {
 	action, caption, branch string
 	stack                   compile.Stack
+	position                trace.Position // of stack, once it has been needed
 	start, duration, queued time.Duration
 	inputs, outputs         []Field
 	logged                  []JSON // of a console step
@@ -117,7 +118,7 @@ func (c *recorder) action(v *invocation, outputs []Field) *step {
 	if s.branch != "" {
 		taken := Taken{Action: s.action, Caption: v.label, Branch: s.branch, Duration: s.duration}
 		if c.contact.Substitute != nil || c.contact.wantsTrace() {
-			taken.Position, taken.Slot = c.script.program.Position(s.stack), v.slot
+			taken.Position, taken.Slot = s.positionIn(c.script), v.slot
 		}
 		c.taken = append(c.taken, taken)
 	}
@@ -305,12 +306,19 @@ func (c *recorder) build(output JSON, failure *Error) *trace.Trace {
 	return t
 }
 
+func (s *step) positionIn(script *Script) trace.Position {
+	if s.position.Line == 0 {
+		s.position = script.program.Position(s.stack)
+	}
+	return s.position
+}
+
 func (s *step) forTrace(script *Script) trace.Step {
 	recorded := trace.Step{
 		Action:   s.action,
 		Caption:  s.caption,
 		Branch:   s.branch,
-		Position: script.program.Position(s.stack),
+		Position: s.positionIn(script),
 		Start:    trace.Duration(s.start),
 		Duration: trace.Duration(s.duration),
 		Queued:   trace.Duration(s.queued),

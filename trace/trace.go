@@ -192,7 +192,7 @@ type Duration time.Duration
 
 // MarshalJSON implements json.Marshaler.
 func (d Duration) MarshalJSON() ([]byte, error) {
-	return strconv.AppendFloat(nil, float64(time.Duration(d).Microseconds())/1000, 'f', -1, 64), nil
+	return strconv.AppendFloat(make([]byte, 0, 16), float64(time.Duration(d).Microseconds())/1000, 'f', -1, 64), nil
 }
 
 // UnmarshalJSON implements json.Unmarshaler.

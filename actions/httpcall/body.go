@@ -123,9 +123,12 @@ var xmlEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*encoding\s*=\s*["']([\w.:-]
 
 // charsetOf goes by the header, and then by an XML declaration.
 func charsetOf(header http.Header, body []byte) encoding.Encoding {
-	_, parameters, _ := mime.ParseMediaType(header.Get("Content-Type"))
-	name := parameters["charset"]
-	if name == "" {
+	name := ""
+	if contentType := header.Get("Content-Type"); strings.Contains(contentType, ";") {
+		_, parameters, _ := mime.ParseMediaType(contentType)
+		name = parameters["charset"]
+	}
+	if name == "" && bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")) {
 		if found := xmlEncoding.FindSubmatch(body); found != nil && !bytes.EqualFold(found[1], []byte("utf-16")) {
 			name = string(found[1])
 		}

@@ -7,8 +7,8 @@
 package flow
 
 import (
-	"fmt"
 	"path"
+	"strconv"
 	"strings"
 	"time"
 
@@ -50,7 +50,7 @@ func Name(action, caption string, at trace.Position, sources map[string]string) 
 			return caption
 		}
 	}
-	return fmt.Sprintf("%s at %s:%d", action, path.Base(strings.ReplaceAll(at.File, `\`, "/")), at.Line)
+	return action + " at " + path.Base(strings.ReplaceAll(at.File, `\`, "/")) + ":" + strconv.Itoa(at.Line)
 }
 
 // PathOf returns a run's moves, from Start to its end.

@@ -23,7 +23,7 @@ type Converter struct {
 	waiting      map[property]*waiting
 	accessors    map[string]*goja.Object            // of those, by name
 	passedOn     map[*goja.Object]*waiting          // by their stand-ins; see PassOn
-	lookupGetter func(goja.FunctionCall) goja.Value // taken before the script can replace it
+	lookupGetter func(goja.FunctionCall) goja.Value // see TakeBuiltins
 	marks        map[*goja.Object]*mark
 	scratch      []byte
 }
@@ -37,9 +37,7 @@ type mark struct {
 // New returns the Converter of a runtime in which no script has run. The names, which
 // are sorted, are those that the script will probably read. They affect only the cost.
 func New(vm *goja.Runtime, meter *budget.Meter, names []string) *Converter {
-	c := &Converter{vm: vm, meter: meter, names: names, objectPrototype: vm.NewObject().Prototype()}
-	c.lookupGetter, _ = c.objectPrototype.Get("__lookupGetter__").Export().(func(goja.FunctionCall) goja.Value)
-	return c
+	return &Converter{vm: vm, meter: meter, names: names, objectPrototype: vm.NewObject().Prototype()}
 }
 
 // Mark has object encoded as text or, if problem is not nil, refused with that.

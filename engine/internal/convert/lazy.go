@@ -117,8 +117,16 @@ func (c *Converter) BuildAll() {
 	}
 }
 
+// TakeBuiltins keeps what the Converter needs of Object.prototype. Call it before a script can reach that.
+func (c *Converter) TakeBuiltins() {
+	if c.lookupGetter == nil {
+		c.lookupGetter, _ = c.objectPrototype.Get("__lookupGetter__").Export().(func(goja.FunctionCall) goja.Value)
+	}
+}
+
 // getterOf returns nil for a plain property.
 func (c *Converter) getterOf(object *goja.Object, name string) *goja.Object {
+	c.TakeBuiltins()
 	getter, _ := c.lookupGetter(goja.FunctionCall{
 		This: object, Arguments: []goja.Value{c.vm.ToValue(name)},
 	}).(*goja.Object)
