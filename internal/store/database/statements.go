@@ -10,7 +10,7 @@ import (
 )
 
 // A longer statement has a list of ids in it, and will not come again.
-const maxStatements, maxStatementBytes = 64, 4 << 10
+const maxStatements, maxStatementBytes = 64, 16 << 10
 
 type sqliteConn interface {
 	driver.Conn

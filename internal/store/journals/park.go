@@ -12,7 +12,7 @@ import (
 const (
 	// A parked run drops its runtime after maxWarm, or at once if maxParked have kept theirs.
 	maxWarm   = 5 * time.Minute
-	maxParked = 4000
+	maxParked = 3500
 )
 
 // Park saves the run at a new step, for any process to take, and waits for the answer to

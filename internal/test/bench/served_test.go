@@ -102,7 +102,7 @@ func BenchmarkSearch(b *testing.B) {
 
 // BenchmarkParkedCalls holds Twilio calls at a prompt: as many as keep their runtimes, and then 100,000.
 func BenchmarkParkedCalls(b *testing.B) {
-	const warm, all, base = 4000, 100_000, "https://ivr.example.com"
+	const warm, all, base = 3500, 100_000, "https://ivr.example.com"
 	h := startHost(b, `onRelease(() => {}); return Capture({ say: "Enter your account number, then press pound.", maxDigits: 10 }).branch;`, func(c *config.Config) {
 		c.Calls.Twilio.AuthToken, c.Calls.Twilio.PublicURL = benchToken, base
 	})
