@@ -224,7 +224,7 @@ func (r *Runtime) conclude(v *invocation) goja.Value {
 	result := r.vm.NewObject()
 	convert.Define(result, "branch", r.vm.ToValue(v.result.Branch))
 	for _, output := range outputs {
-		convert.Define(result, output.Name, r.values.DecodeLazily(output.Value.text, nil))
+		r.values.DefineMember(result, output.Name, output.Value.text)
 	}
 	a, branch, stack := v.action, v.result.Branch, v.stack // so that .on keeps no reply in memory
 	on := r.Function("on", func(call goja.FunctionCall) goja.Value {

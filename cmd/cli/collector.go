@@ -23,7 +23,7 @@ func tuneCollector(limits engine.Limits) {
 
 // keepHeadroom sets the collector's target, and runs again after each collection.
 func keepHeadroom(struct{}) {
-	const headroom, smallestHeap = 32 << 20, 4 << 20
+	const headroom, smallestHeap = 64 << 20, 4 << 20
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	debug.SetGCPercent(int(max(100, 100*headroom/max(live[0].Value.Uint64(), smallestHeap))))

@@ -33,6 +33,9 @@ func (m *Masker) findAll(text string, at location) (found []match) {
 		offsets = append(offsets, from)
 	}
 	for depth, view := range views {
+		if !m.mayShow(view) {
+			continue
+		}
 		add := func(start, end int, value string, isCard bool) {
 			for _, from := range slices.Backward(offsets[:depth]) {
 				start = int(from[start])

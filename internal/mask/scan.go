@@ -43,10 +43,13 @@ func hasClass(text string, class uint8) bool {
 
 // mayHold reports false only for text, plain or JSON, in which masking would find nothing. Most is so.
 func (m *Masker) mayHold(text string) bool {
-	switch {
-	case strings.IndexByte(text, '%') >= 0, strings.IndexByte(text, '\\') >= 0:
-		return true // an escape may hide anything
-	case m.longestNumber > 0 && strings.IndexAny(text, digitCharacters) != strings.LastIndexAny(text, digitCharacters):
+	hasEscape := strings.IndexByte(text, '%') >= 0 || strings.IndexByte(text, '\\') >= 0 // it may hide anything
+	return hasEscape || m.mayShow(text)
+}
+
+// mayShow is mayHold for text that is read as it stands.
+func (m *Masker) mayShow(text string) bool {
+	if m.longestNumber > 0 && strings.IndexAny(text, digitCharacters) != strings.LastIndexAny(text, digitCharacters) {
 		return true // two digits may be a secret in groups
 	}
 	return mayHoldCard(text) || len(m.secrets) > 0 && (m.mayHoldForm(text) || m.mayHoldEncoded(text))

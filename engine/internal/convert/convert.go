@@ -20,8 +20,9 @@ type Converter struct {
 	names           []string
 
 	isEager      bool // nothing is built lazily any more
-	waiting      map[property]*waiting
-	accessors    map[string]*goja.Object            // of those, by name
+	indexed      map[property]*waiting // see index
+	unindexed    []*waiting
+	accessors    map[string]*goja.Object            // of what waits, by name
 	passedOn     map[*goja.Object]*waiting          // by their stand-ins; see PassOn
 	lookupGetter func(goja.FunctionCall) goja.Value // see TakeBuiltins
 	marks        map[*goja.Object]*mark

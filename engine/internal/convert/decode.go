@@ -24,6 +24,15 @@ func (c *Converter) DecodeLazily(text string, shared map[string]goja.Value) goja
 	return builder{Converter: c, isLazy: !c.isEager, shared: shared}.build(jsontext.Trim(text))
 }
 
+// DefineMember sets a property to DecodeLazily of text. That waits too, if the script will probably not read it.
+func (c *Converter) DefineMember(object *goja.Object, name, text string) {
+	if len(text) >= worthAnAccessor && !c.isNamed(name) {
+		c.DefineLazily(object, name, text)
+	} else {
+		Define(object, name, c.DecodeLazily(text, nil))
+	}
+}
+
 type builder struct {
 	*Converter
 	isLazy, isInArray bool
@@ -76,7 +85,7 @@ func (b builder) buildObject(text string) goja.Value {
 	object := b.vm.CreateObject(nil)
 	for name, member := range gjson.Parse(text).ForEachRaw {
 		if b.shouldWait(name, member) {
-			b.defineLazily(property{object, name}, &waiting{text: member, shared: b.shared})
+			b.defineLazily(&waiting{property: property{object, name}, text: member, shared: b.shared})
 		} else {
 			must(object.Set(name, b.build(member)))
 		}
@@ -85,15 +94,17 @@ func (b builder) buildObject(text string) goja.Value {
 	return object
 }
 
-// shouldWait reports whether putting off a member is likely to cost less than building it.
+
+// worthAnAccessor is the bytes of JSON from which a value costs more to build than to put off.
+const worthAnAccessor = 160
+
+// shouldWait reports whether a member is put off. Small ones are if an array's items can share the accessor.
 func (b builder) shouldWait(name, member string) bool {
-	const worthAnAccessor = 160 // bytes
-	switch {
-	case !b.isLazy || member[0] != '{' && member[0] != '[':
-		return false
-	case len(member) >= worthAnAccessor:
-		return true
-	}
-	_, isNamed := slices.BinarySearch(b.names, name)
-	return b.isInArray && !isNamed // the items share one accessor
+	isNested := member[0] == '{' || member[0] == '['
+	return b.isLazy && isNested && (len(member) >= worthAnAccessor || b.isInArray && !b.isNamed(name))
+}
+
+func (c *Converter) isNamed(name string) bool {
+	_, found := slices.BinarySearch(c.names, name)
+	return found
 }

@@ -132,7 +132,7 @@ func (e *encoder) member(object *goja.Object, name string) error {
 		case getter != e.accessors[name]:
 			return e.value(name, e.vm.ToValue(Unrecorded+"a getter]"))
 		case len(e.parents) <= maxEncodedDepth-jsontext.MaxDepth:
-			if _, data := e.findWaiting(object, name); data.value == nil && len(data.text) <= e.MaxBytes {
+			if data := e.findWaiting(object, name); data.value == nil && len(data.text) <= e.MaxBytes {
 				return e.unread(data)
 			}
 		}

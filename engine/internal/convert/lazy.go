@@ -17,6 +17,7 @@ type property struct {
 
 // waiting is JSON, with its value once that has been built.
 type waiting struct {
+	property
 	text    string
 	shared  map[string]goja.Value
 	value   goja.Value
@@ -26,24 +27,36 @@ type waiting struct {
 
 // DefineLazily sets a property that is built from text when first read.
 func (c *Converter) DefineLazily(object *goja.Object, name, text string) {
-	c.defineLazily(property{object, name}, &waiting{text: text})
+	c.defineLazily(&waiting{property: property{object, name}, text: text})
 }
 
-func (c *Converter) defineLazily(p property, data *waiting) {
+func (c *Converter) defineLazily(data *waiting) {
 	if c.isEager {
-		Define(p.owner, p.name, c.valueOf(data))
+		Define(data.owner, data.name, c.valueOf(data))
 		return
 	}
-	if c.waiting == nil {
-		c.waiting, c.accessors = map[property]*waiting{}, map[string]*goja.Object{}
+	if c.accessors == nil {
+		c.accessors = map[string]*goja.Object{}
 	}
-	accessor := c.accessors[p.name]
+	accessor := c.accessors[data.name]
 	if accessor == nil {
-		accessor = c.newAccessor(p.name)
-		c.accessors[p.name] = accessor
+		accessor = c.newAccessor(data.name)
+		c.accessors[data.name] = accessor
 	}
-	c.waiting[p] = data
-	must(p.owner.DefineAccessorProperty(p.name, accessor, accessor, goja.FLAG_TRUE, goja.FLAG_TRUE))
+	c.unindexed = append(c.unindexed, data)
+	must(data.owner.DefineAccessorProperty(data.name, accessor, accessor, goja.FLAG_TRUE, goja.FLAG_TRUE))
+}
+
+// index returns all that waits, by property. It is filled only here, since most of that is never looked up.
+func (c *Converter) index() map[property]*waiting {
+	if c.indexed == nil && c.unindexed != nil {
+		c.indexed = make(map[property]*waiting, len(c.unindexed))
+	}
+	for _, data := range c.unindexed {
+		c.indexed[data.property] = data
+	}
+	c.unindexed = nil
+	return c.indexed
 }
 
 // newAccessor returns the getter and setter of all the waiting properties of one
@@ -55,24 +68,25 @@ func (c *Converter) newAccessor(name string) *goja.Object {
 			if object != call.This {
 				panic(c.vm.NewTypeError("Cannot assign to the property %s of a primitive", name))
 			}
-			c.settle(property{object, name}, call.Arguments[0])
+			delete(c.index(), property{object, name})
+			Define(object, name, call.Arguments[0])
 			return goja.Undefined()
 		}
 		defer c.meter.Exempt()()
-		p, data := c.findWaiting(object, name)
-		c.settle(p, c.valueOf(data))
+		data := c.findWaiting(object, name)
+		Define(data.owner, name, c.valueOf(data))
+		delete(c.indexed, data.property)
 		return data.value
 	}).ToObject(c.vm)
 }
 
 // findWaiting returns the property that a getter has been called for, given its this.
-func (c *Converter) findWaiting(object *goja.Object, name string) (property, *waiting) {
+func (c *Converter) findWaiting(object *goja.Object, name string) *waiting {
 	for object != nil {
-		p := property{object, name}
 		// One that inherits from other data may have deleted its own property.
-		if data := c.waiting[p]; data != nil &&
+		if data := c.index()[property{object, name}]; data != nil &&
 			(object.Prototype() == c.objectPrototype || slices.Contains(object.Keys(), name)) {
-			return p, data
+			return data
 		}
 		if object.ExportType() == proxyType { // of a host's built-in
 			proxy, _ := object.Export().(goja.Proxy)
@@ -84,11 +98,6 @@ func (c *Converter) findWaiting(object *goja.Object, name string) (property, *wa
 	panic(c.vm.NewTypeError("%s was read through an object that does not have it", name))
 }
 
-// settle makes a property a plain one.
-func (c *Converter) settle(p property, value goja.Value) {
-	delete(c.waiting, p)
-	Define(p.owner, p.name, value)
-}
 
 func (c *Converter) valueOf(data *waiting) goja.Value {
 	if data.value == nil {
@@ -99,7 +108,7 @@ func (c *Converter) valueOf(data *waiting) goja.Value {
 
 // waitingAt returns nil for a property that has been built, replaced or deleted.
 func (c *Converter) waitingAt(p property) *waiting {
-	data := c.waiting[p]
+	data := c.index()[p]
 	if data == nil || c.getterOf(p.owner, p.name) != c.accessors[p.name] {
 		return nil
 	}
@@ -110,7 +119,7 @@ func (c *Converter) waitingAt(p property) *waiting {
 // before a script can use reflection, which tells an accessor from a plain property.
 func (c *Converter) BuildAll() {
 	c.isEager = true
-	for p := range c.waiting {
+	for p := range c.index() {
 		if c.waitingAt(p) != nil {
 			p.owner.Get(p.name)
 		}
