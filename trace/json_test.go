@@ -3,6 +3,7 @@ package trace_test
 import (
 	"encoding/json"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -72,4 +73,12 @@ func TestTheWriterAgreesWithEncodingJSON(t *testing.T) {
 			r.Fatal(differences)
 		}
 	})
+}
+
+func TestARawValueThatIsNotJSONIsRefused(t *testing.T) {
+	for _, value := range []string{"", "{", "plain text"} {
+		var written strings.Builder
+		FailsWith(t, (&trace.Trace{Output: json.RawMessage(value)}).WriteJSON(&written), "not JSON")
+		Equal(t, written.String(), "")
+	}
 }
