@@ -13,6 +13,7 @@ import (
 
 	"example.com/callscript/actions/httpcall"
 	"example.com/callscript/engine"
+	"example.com/callscript/internal/hidden"
 	"example.com/callscript/internal/mask"
 	"example.com/callscript/trace"
 )
@@ -77,10 +78,11 @@ func IsPassing(outcome httpcall.Outcome) bool {
 }
 
 func (o *Outbox) maskerFor(request *httpcall.Request) *mask.Masker {
-	masker := mask.New(mask.Settings{})
+	var settings mask.Settings
 	if o.Engine != nil {
-		masker = mask.For(o.Engine)
+		settings = hidden.Of(o.Engine)
 	}
+	masker := mask.New(settings)
 	masker.LearnMessage(request.Header, request.URL.String(), request.Body)
 	return masker
 }

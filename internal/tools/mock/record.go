@@ -142,14 +142,10 @@ func replyOf(a httpcall.Observed, masker *mask.Masker) string {
 	recordEncoding(header, a)
 	var headers jsontext.Object
 	for _, name := range slices.Sorted(maps.Keys(header)) {
-		var values jsontext.Array
-		for _, value := range header[name] {
-			values.Add(jsontext.Quote(value))
-		}
 		if len(header[name]) == 1 {
 			headers.AddString(name, header[name][0])
 		} else {
-			headers.Add(name, values.String())
+			headers.Add(name, jsontext.QuoteAll(header[name]))
 		}
 	}
 	reply := fmt.Sprintf("status: %d\nheaders: %s", a.Reply.Status, yamlfile.FromJSON(masker.JSON(headers.String())))
