@@ -97,6 +97,22 @@ func TestNoResultDependsOnAnOptimisation(t *testing.T) {
 	})
 }
 
+// A large field of a result is built only when it is read, if the script does not name it.
+func TestAResultLooksAlikeWhateverTheSizeOfItsFields(t *testing.T) {
+	small, large := replying(t, reply("1", padding[0])), replying(t, reply("1", padding[1]))
+	for _, way := range []string{`V`, `({ ...V })`, `(({ branch, ...rest }) => rest)(V)`, `Object.freeze(V)`, `V["da" + "ta"]`,
+		`((x) => { x["da" + "ta"] = 1; return x; })(V)`, `((x) => { delete x["da" + "ta"]; return x; })(V)`, `(vars.kept = V)`} {
+		for _, look := range looks {
+			source := "return " + strings.Replace(look, "V", "("+strings.Replace(way, "V", "Fetch()", 1)+")", 1) + " ?? null;"
+			seen := func(e *engine.Engine) string {
+				outcome, err := compile(t, e, source).Run(t.Context(), engine.Contact{Trace: true})
+				return fmt.Sprint(source, outcome.Output, string(outcome.Trace.VarsChanged), err)
+			}
+			Equal(t, seen(large), seen(small))
+		}
+	}
+}
+
 // Data that the script has not read is encoded once, and must be recorded as if it had been read.
 func TestAVariableIsTracedAlikeWhetherOrNotItHasBeenRead(t *testing.T) {
 	Property(t, func(r *rapid.T) {

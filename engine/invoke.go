@@ -13,6 +13,7 @@ import (
 	"example.com/callscript/engine/internal/convert"
 	"example.com/callscript/internal/clock"
 	"example.com/callscript/internal/journal"
+	"example.com/callscript/internal/yield"
 	"example.com/callscript/trace"
 )
 
@@ -125,13 +126,13 @@ func (r *Runtime) prepare(a *action, properties goja.Value) *invocation {
 func (r *Runtime) perform(all ...*invocation) {
 	r.hold.Release()
 	r.meter.Pause()
-	r.script.engine.pool.Yield()
+	yield.Now()
 	if r.recovery != nil {
 		r.performJournaled(all)
 	} else {
 		r.performLive(all)
 	}
-	r.script.engine.pool.Yield()
+	yield.Now()
 	r.meter.Resume()
 
 	aborted := slices.IndexFunc(all, func(v *invocation) bool { return v.abort != nil })

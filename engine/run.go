@@ -19,6 +19,7 @@ import (
 	"example.com/callscript/internal/limiter"
 	"example.com/callscript/internal/mask"
 	"example.com/callscript/internal/text/textfile"
+	"example.com/callscript/internal/yield"
 	"example.com/callscript/trace"
 )
 
@@ -101,7 +102,7 @@ const (
 // The Outcome is never nil. The error is an *Error, and says that the script itself
 // failed. An action that fails is no error: the script takes its branch and goes on.
 func (s *Script) Run(ctx context.Context, contact Contact) (*Outcome, error) {
-	s.engine.pool.Yield()
+	yield.Now()
 	r := s.newRuntime(ctx, &contact)
 	defer r.hold.Release()
 	output := JSON{"null"}
@@ -117,7 +118,7 @@ func (s *Script) Run(ctx context.Context, contact Contact) (*Outcome, error) {
 		return &Outcome{}, &Error{Kind: trace.KindAborted, Message: cause.Error(), Cause: cause}
 	}
 	r.endJournal()
-	s.engine.pool.Yield()
+	yield.Now()
 	outcome := r.recorder.finish(output, failure)
 	if failure != nil {
 		return outcome, failure

@@ -16,6 +16,7 @@ import (
 	"github.com/dlclark/regexp2/v2"
 	"github.com/dop251/goja"
 
+	"example.com/callscript/internal/yield"
 	"example.com/callscript/trace"
 )
 
@@ -48,15 +49,6 @@ func NewPool(scriptTime time.Duration, memoryBytes int) *Pool {
 		processors: int64(processors),
 		starting:   make(chan struct{}, 4*processors),
 		memory:     memory{limit: memoryBytes, computed: map[*Meter]time.Duration{}},
-	}
-}
-
-// Yield lets the other runs that are ready catch up, between two stages of a run. Under load
-// many then pass through each stage in a row, with its code still in the processor's caches,
-// which a system call between them would empty. It does not wait behind a script that computes long.
-func (p *Pool) Yield() {
-	if p.computing.Load() <= int64(len(p.starting)) {
-		runtime.Gosched()
 	}
 }
 
@@ -94,12 +86,20 @@ func (m *Meter) Resume() {
 	}
 }
 
-// Pause stops counting.
+// Pause stops counting, unless that has been done.
 func (m *Meter) Pause() {
 	m.mu.Lock()
+	if m.since.IsZero() {
+		m.mu.Unlock()
+		return
+	}
 	m.timer.Stop()
 	m.charge()
-	m.endStart()
+	if m.isStarting {
+		m.endStart()
+	} else {
+		yield.Resume()
+	}
 	m.since = time.Time{}
 	m.pool.computing.Add(-1)
 	isDue := m.reportToMemory() // a script may also grow in many stretches shorter than a tick
@@ -123,7 +123,10 @@ func (m *Meter) watch() {
 		return
 	}
 	m.charge()
-	m.endStart() // a script that loops must not keep others out
+	if m.isStarting { // a script that loops must not keep others waiting
+		m.endStart()
+		yield.Suspend()
+	}
 	m.updateInterrupt()
 	m.timer.Reset(tick)
 	isDue := m.reportToMemory()
@@ -149,10 +152,8 @@ func (m *Meter) charge() {
 }
 
 func (m *Meter) endStart() {
-	if m.isStarting {
-		m.isStarting = false
-		<-m.pool.starting
-	}
+	m.isStarting = false
+	<-m.pool.starting
 }
 
 func (m *Meter) updateInterrupt() {

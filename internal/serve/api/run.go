@@ -9,7 +9,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +20,7 @@ import (
 	"example.com/callscript/internal/serve/host"
 	"example.com/callscript/internal/store/journals"
 	"example.com/callscript/internal/text/jsontext"
+	"example.com/callscript/internal/yield"
 )
 
 var jsonType = []string{"application/json"}
@@ -75,8 +75,8 @@ func (s server) run(w http.ResponseWriter, r *http.Request) {
 		refuse(w, err)
 		return
 	}
-	runtime.Gosched() // under load, replies then go out in a row; see budget.Pool.Yield
 	writeReply(w, ran, traced, bare)
+	yield.Now() // net/http sends the reply next
 }
 
 func writeReply(w http.ResponseWriter, ran host.Reply, traced, bare bool) {
@@ -136,17 +136,13 @@ func readForm(body string) (engine.JSON, error) {
 	form, err := url.ParseQuery(strings.ReplaceAll(strings.TrimRight(body, "\r\n"), ";", "%3B"))
 	var object jsontext.Object
 	for _, name := range slices.Sorted(maps.Keys(form)) {
-		var list jsontext.Array
-		for _, value := range form[name] {
-			list.Add(jsontext.Quote(value))
-			if !utf8.ValidString(name + value) {
-				err = errors.New("a field is not UTF-8")
-			}
+		if !utf8.ValidString(name + "=" + strings.Join(form[name], "&")) {
+			err = errors.New("a field is not UTF-8")
 		}
 		if len(form[name]) == 1 {
 			object.AddString(name, form[name][0])
 		} else {
-			object.Add(name, list.String())
+			object.Add(name, jsontext.QuoteAll(form[name]))
 		}
 	}
 	if err == nil && len(object.String()) > engine.MaxInputBytes {

@@ -73,11 +73,12 @@ func Depth(text string) int {
 
 // StringEnd is the index after the string whose opening quote is at start.
 func StringEnd(text string, start int) int {
+	quote := text[start]
 	for i := start + 1; i < len(text); i++ {
 		switch text[i] {
 		case '\\':
 			i++
-		case text[start]:
+		case quote:
 			return i + 1
 		}
 	}
