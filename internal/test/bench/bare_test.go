@@ -6,6 +6,7 @@ package bench
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -22,9 +23,12 @@ const proxyVariable, scriptVariable = "CALLSCRIPT_BENCH_PROXY", "CALLSCRIPT_BENC
 
 func startProxy(b *testing.B, base string) *peer { return startBare(b, "bare Go proxy", base) }
 
-// startBareGoja starts a proxy that decides by a script. It collects garbage about as seldom as serve does.
+// bareGCPercent has a bare goja collect garbage about as seldom as the binary does.
+const bareGCPercent = 1600
+
+// startBareGoja starts a proxy that decides by a script.
 func startBareGoja(b *testing.B, base, script string) *peer {
-	return startBare(b, "bare goja", base, scriptVariable+"="+script, "GOGC=800")
+	return startBare(b, "bare goja", base, scriptVariable+"="+script, fmt.Sprint("GOGC=", bareGCPercent))
 }
 
 func startBare(b *testing.B, name, base string, environment ...string) *peer {
@@ -37,9 +41,7 @@ func startBare(b *testing.B, name, base string, environment ...string) *peer {
 
 // serveProxy is the least that a Go server can do for the job.
 func serveProxy(address string) {
-	decide := func(body []byte) string {
-		return map[bool]string{true: routed, false: `{"skill":"support"}`}[gjson.GetBytes(body, "tier").Str == "gold"]
-	}
+	decide := decideByLookup
 	if script := os.Getenv(scriptVariable); script != "" {
 		decide = decideByScript(script)
 	}
@@ -51,6 +53,13 @@ func serveProxy(address string) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, decide(body))
 	})))
+}
+
+func decideByLookup(body []byte) string {
+	if gjson.GetBytes(body, "tier").Str == "gold" {
+		return routed
+	}
+	return `{"skill":"support"}`
 }
 
 // decideByScript runs a script in a fresh runtime, where RestApi only returns the record as

@@ -19,8 +19,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"example.com/callscript/actions/httpcall"
 	"example.com/callscript/actions/restapi"
 	"example.com/callscript/builtins"
@@ -38,12 +36,14 @@ const (
 )
 
 // floorJob is the least that Go can do for a contact: one GET and one lookup.
-func floorJob(b *testing.B, base string) func() error {
+func floorJob(b *testing.B, base string) func() error { return fetchJob(b, base, decideByLookup) }
+
+func fetchJob(b *testing.B, base string, decide func(body []byte) string) func() error {
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: atOnce}}
 	b.Cleanup(client.CloseIdleConnections)
 	return func() error {
 		body, err := get(context.Background(), client, base+"/customers/%2B12025550143")
-		if err == nil && gjson.GetBytes(body, "tier").Str != "gold" {
+		if err == nil && decide(body) != routed {
 			err = errors.New("the floor read the wrong tier")
 		}
 		return err

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -140,10 +141,12 @@ const ordinaryScript = `export default function () {
 // BenchmarkServed compares the default settings with a bare proxy, and reports the disk for a stored run.
 func BenchmarkServed(b *testing.B) {
 	base, binary := startUpstream(b), buildBinary(b)
+	endpoint, untraced := "endpoints: { crm: { url: "+base+", auth: { bearer: example-crm-token } } }\n", "traces: { keep: problems }"
 	for name, c := range map[string]struct{ script, settings, path string }{
-		"small":    {script: routeCaller},
-		"problems": {script: routeCaller, settings: "traces: { keep: problems }"},
-		"ordinary": {ordinaryScript, "endpoints: { crm: { url: " + base + ", auth: { bearer: example-crm-token } } }", "/large"},
+		"small":              {script: routeCaller},
+		"small, problems":    {script: routeCaller, settings: untraced},
+		"ordinary":           {ordinaryScript, endpoint, "/large"},
+		"ordinary, problems": {ordinaryScript, endpoint + untraced, "/large"},
 	} {
 		b.Run(name, func(b *testing.B) {
 			dir := b.TempDir()
@@ -156,7 +159,7 @@ func BenchmarkServed(b *testing.B) {
 	}
 }
 
-// BenchmarkBareGoja compares the proxy with one that runs the same scripts, and does no more.
+// BenchmarkBareGoja compares each floor with one that runs the same scripts, and does no more.
 func BenchmarkBareGoja(b *testing.B) {
 	base := startUpstream(b)
 	for name, c := range map[string]struct{ script, path string }{"small": {routeCaller, ""}, "ordinary": {ordinaryScript, "/large"}} {
@@ -164,6 +167,13 @@ func BenchmarkBareGoja(b *testing.B) {
 			compare(b, startProxy(b, base+c.path).cost(b), startBareGoja(b, base+c.path, c.script).cost(b))
 		})
 	}
+	b.Run("batch", func(b *testing.B) {
+		floor, scripted := floorJob(b, base), fetchJob(b, base, decideByScript(routeCaller))
+		compare(b, func() float64 { return cpuEach(b, contactsARound, floor) }, func() float64 {
+			defer debug.SetGCPercent(debug.SetGCPercent(bareGCPercent))
+			return cpuEach(b, contactsARound, scripted)
+		})
+	})
 }
 
 func (p *peer) cost(b *testing.B) func() float64 {
