@@ -36,35 +36,42 @@ func (m *Masker) findAll(text string, at location) (found []match) {
 		if !m.mayShow(view) {
 			continue
 		}
-		add := func(start, end int, value string, isCard bool) {
+		for _, inView := range m.findIn(view, at, depth > 0, depth == len(offsets)) {
 			for _, from := range slices.Backward(offsets[:depth]) {
-				start = int(from[start])
-				end = int(from[end])
+				inView.start, inView.end = int(from[inView.start]), int(from[inView.end])
 			}
-			found = append(found, match{start, end, value, isCard})
-		}
-		// What may be there by chance is judged by its surroundings, which only the last view shows.
-		isLast := depth == len(offsets)
-		for i := range len(view) {
-			if s, end := m.secretAt(view, i, at, isLast); s != nil {
-				add(i, end, s.value, s.isCard)
-			} else if encoded := m.encodedSecretAt(view, i); encoded != "" {
-				add(i, i+len(encoded), encoded, false)
-			}
-			if !isDigit(view[i]) {
-				continue
-			}
-			if s, end := m.groupedAt(view, i, at.origin == byScript); s != nil &&
-				!m.isGroupedByChance(s, occurrence{view, i, end}, at) {
-				add(i, end, s.value, s.isCard)
-				m.learnForm(view[i:end], s) // a reply may echo it
-			}
-			if card, end := cardAt(view, i); end > 0 && (depth > 0 || isLast) {
-				add(i, end, card, true)
-			}
+			found = append(found, inView)
 		}
 	}
 	slices.SortStableFunc(found, func(a, b match) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+	return found
+}
+
+// findIn looks in one view of a text. What may be there by chance is judged by its
+// surroundings, which only the last view shows.
+func (m *Masker) findIn(view string, at location, isDecoded, isLast bool) (found []match) {
+	for i := 0; i < len(view); i++ {
+		if length := m.pieceMaskAt(view[i:]); length > 0 {
+			i += length - 1
+			continue
+		}
+		if s, end := m.secretAt(view, i, at, isLast); s != nil {
+			found = append(found, match{i, end, s.value, s.isCard})
+		} else if encoded := m.encodedSecretAt(view, i); encoded != "" {
+			found = append(found, match{i, i + len(encoded), encoded, false})
+		}
+		if !isDigit(view[i]) {
+			continue
+		}
+		if s, end := m.groupedAt(view, i, at.origin == byScript); s != nil &&
+			!m.isGroupedByChance(s, occurrence{view, i, end}, at) {
+			found = append(found, match{i, end, s.value, s.isCard})
+			m.learnForm(view[i:end], s) // a reply may echo it
+		}
+		if card, end := cardAt(view, i); end > 0 && (isDecoded || isLast) {
+			found = append(found, match{i, end, card, true})
+		}
+	}
 	return found
 }
 

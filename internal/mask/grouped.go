@@ -70,7 +70,7 @@ func (m *Masker) maskPieces(value string, root location) string {
 			return
 		}
 		text := jsontext.Plain(value[start:end])
-		if p, ok := pieceOf(text); ok && !m.isAuthored(at.name, text) {
+		if p, ok := pieceOf(text); ok && !m.isAuthored(at.name, text) && !m.isInPieceMask(p) {
 			p.start, p.end = start, end
 			pieces = append(pieces, p)
 		}
@@ -89,15 +89,38 @@ func (m *Masker) maskPieces(value string, root location) string {
 		if found == nil {
 			continue
 		}
+		mask := m.secretMask(found.value)
 		for _, p := range pieces[first : last+1] {
-			masked.replace(p.start, p.end, jsontext.Quote(p.before+m.secretMask(found.value)+p.after))
+			masked.replace(p.start, p.end, jsontext.Quote(p.before+mask+p.after))
 		}
-		m.hasSeenPieces = true
+		if m.pieceMasks == nil {
+			m.pieceMasks = map[string]bool{}
+		}
+		m.pieceMasks[mask] = true
 		// The same JSON may stand inside a form.
 		m.learnForm(strings.Trim(value[pieces[first].start:pieces[last].end], `"`), found)
 		first = last
 	}
 	return masked.String()
+}
+
+// pieceMaskAt returns the length of the mask of a piece that text starts with, or 0. Such text is
+// looked at again, and a mask in the mask's own number would give a secret away.
+func (m *Masker) pieceMaskAt(text string) int {
+	const longest = len("[secret 1000000000]")
+	if m.pieceMasks == nil || !strings.HasPrefix(text, "[") {
+		return 0
+	}
+	length := strings.IndexByte(text[:min(len(text), longest)], ']') + 1
+	if !m.pieceMasks[text[:length]] {
+		return 0
+	}
+	return length
+}
+
+func (m *Masker) isInPieceMask(p piece) bool {
+	start := strings.LastIndexByte(p.before, '[')
+	return start >= 0 && m.pieceMaskAt(p.before[start:]+p.text+p.after) > len(p.before)-start
 }
 
 // separatorAt returns what text has before its first digit, if that is near. What

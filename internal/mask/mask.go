@@ -45,8 +45,8 @@ type Masker struct {
 	// These say what is being learned from, or masked.
 	readsOutside, readsSource bool
 
-	// hasSeenPieces says that the script has split a secret, so a reply may echo the pieces.
-	hasSeenPieces bool
+	// pieceMasks are those of the secrets that the script has split, whose pieces a reply may echo.
+	pieceMasks map[string]bool
 
 	authored *Authored
 	vars     string   // the starting variables, as JSON
@@ -283,7 +283,7 @@ func (m *Masker) maskOutside(value *json.RawMessage, at location) {
 func (m *Masker) JSON(value string) string { return m.json(value, location{}) }
 
 func (m *Masker) json(value string, root location) string {
-	if root.origin == byScript && len(m.secrets) > 0 || m.hasSeenPieces {
+	if root.origin == byScript && len(m.secrets) > 0 || m.pieceMasks != nil {
 		value = m.maskPieces(value, root)
 	}
 	// Text inside may be JSON of pieces, which shows here by its escaped quotes or as digits.

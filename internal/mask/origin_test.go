@@ -116,3 +116,16 @@ func TestASecretIsFoundWhateverItIsJoinedTo(t *testing.T) {
 		}
 	})
 }
+
+// A mask in a mask would show that the secret is the number of the first, or that repeated.
+func TestTheMaskOfAPieceIsNotMaskedAgain(t *testing.T) {
+	for _, source := range []string{
+		`console.log([...pin])`, `for (const digit of pin) Play({ say: digit });`, `console.log([...pin].map((d) => d + ".wav"))`,
+		`vars.password = "secret"; return [...pin];`,
+	} {
+		_, text := call(t, "1111", `{}`, source)
+		if rest := mask.Pattern.ReplaceAllString(text, ""); strings.Contains(rest, "[secret") || strings.Contains(rest, "[ ") || !strings.Contains(text, "[secret 1]") {
+			t.Errorf("%s gives\n%s", source, text)
+		}
+	}
+}

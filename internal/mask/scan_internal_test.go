@@ -19,8 +19,11 @@ func TestWhatTheFirstPassLetsThroughHoldsNothing(t *testing.T) {
 	for seed := range 5000 {
 		m := New(Settings{Values: rapid.SliceOfN(rapid.SampledFrom(secrets), 0, 2).Example(seed)})
 		text := strings.Join(anyText.Example(seed+1), "")
-		if !m.mayHold(text) && m.findAll(text, location{origin: byScript}) != nil {
-			t.Fatalf("%q holds one of %q", text, m.configured)
+		decoded, _ := percentDecode(text)
+		for _, view := range []string{text, decoded} {
+			if (!m.mayHold(text) || !m.mayShow(view)) && m.findIn(view, location{origin: byScript}, true, true) != nil {
+				t.Fatalf("%q holds one of %q", view, m.configured)
+			}
 		}
 	}
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/dlclark/regexp2/v2"
 	"github.com/dop251/goja"
 
-	"example.com/callscript/internal/yield"
 	"example.com/callscript/trace"
 )
 
@@ -49,6 +48,15 @@ func NewPool(scriptTime time.Duration, memoryBytes int) *Pool {
 		processors: int64(processors),
 		starting:   make(chan struct{}, 4*processors),
 		memory:     memory{limit: memoryBytes, computed: map[*Meter]time.Duration{}},
+	}
+}
+
+// Yield lets the other runs that are ready catch up, between two stages of a run. Under load
+// many then pass through each stage in a row, with its code still in the processor's caches,
+// which a system call between them would empty. It does not wait behind a script that computes long.
+func (p *Pool) Yield() {
+	if p.computing.Load() <= int64(len(p.starting)) {
+		runtime.Gosched()
 	}
 }
 
@@ -86,20 +94,12 @@ func (m *Meter) Resume() {
 	}
 }
 
-// Pause stops counting, unless that has been done.
+// Pause stops counting.
 func (m *Meter) Pause() {
 	m.mu.Lock()
-	if m.since.IsZero() {
-		m.mu.Unlock()
-		return
-	}
 	m.timer.Stop()
 	m.charge()
-	if m.isStarting {
-		m.endStart()
-	} else {
-		yield.Resume()
-	}
+	m.endStart()
 	m.since = time.Time{}
 	m.pool.computing.Add(-1)
 	isDue := m.reportToMemory() // a script may also grow in many stretches shorter than a tick
@@ -123,10 +123,7 @@ func (m *Meter) watch() {
 		return
 	}
 	m.charge()
-	if m.isStarting { // a script that loops must not keep others waiting
-		m.endStart()
-		yield.Suspend()
-	}
+	m.endStart() // a script that loops must not keep others out
 	m.updateInterrupt()
 	m.timer.Reset(tick)
 	isDue := m.reportToMemory()
@@ -152,8 +149,10 @@ func (m *Meter) charge() {
 }
 
 func (m *Meter) endStart() {
-	m.isStarting = false
-	<-m.pool.starting
+	if m.isStarting {
+		m.isStarting = false
+		<-m.pool.starting
+	}
 }
 
 func (m *Meter) updateInterrupt() {
