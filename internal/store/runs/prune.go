@@ -49,6 +49,17 @@ func (s *Store) makeRoom(
 		return 0, err
 	}
 	limit := min(maxBytes, size+db.SpareBytes())
+	if lacking := used + wanted - limit; wanted > 0 && lacking > 0 {
+		var evictable int64
+		err := db.QueryRowContext(ctx, `SELECT coalesce(sum(bytes), 0) FROM callscript_block WHERE unit = $1 AND problem <= $2`,
+			db.Unit, flag(evictProblems)).Scan(&evictable)
+		if err != nil {
+			return 0, err
+		}
+		if evictable < lacking {
+			wanted = 0 // it cannot fit, so nothing is given up for it
+		}
+	}
 	for used+wanted > limit {
 		// A twentieth more, so that this is not due again at once.
 		freed, err := s.evict(ctx, db, amount{bytes: used + wanted - limit + limit/20}, evictProblems)

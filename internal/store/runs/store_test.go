@@ -58,6 +58,29 @@ func TestTracesStayWithinMaxBytes(t *testing.T) {
 	})
 }
 
+func TestATraceThatCannotFitEvictsNothing(t *testing.T) {
+	OnEachDatabase(t, func(t *testing.T, setting string) {
+		store := start(t, Open(t, setting, nil).Location(), 1<<20)
+		fill(t, store, 10)
+		var filler []string
+		for range 90_000 {
+			filler = append(filler, rand.Text())
+		}
+		output, err := json.Marshal(filler)
+		Must(t, err)
+		done := make(chan bool, 1)
+		store.Add(runs.Run{
+			Name: "s", Problem: true, Done: func(tryAgain bool) { done <- tryAgain },
+			Trace: &trace.Trace{ID: "large", StartedAt: time.Now(), Output: output},
+		})
+		Equal(t, <-done, false)
+		page, err := store.Search(t.Context(), runs.Filter{Limit: 500})
+		Must(t, err)
+		Equal(t, len(page.Runs), 10)
+		Equal(t, store.Dropped.Problem.Load(), 1)
+	})
+}
+
 func TestALowerLimitShrinksAFileOfVersion1(t *testing.T) {
 	location := database.Location{Dir: t.TempDir()}
 	file := filepath.Join(location.Dir, "traces.db")
