@@ -32,7 +32,7 @@ func ReplyOf(id string, outcome *engine.Outcome, err error, isTraced bool) Reply
 	}
 	if isTraced {
 		var text strings.Builder
-		_ = outcome.Trace.WriteJSON(&text) // to memory
+		_ = outcome.Trace.WriteJSON(&text) // the engine made it, and this is memory
 		reply.Trace = jsontext.Trim(text.String())
 	}
 	return reply

@@ -222,7 +222,30 @@ func (db *DB) version(ctx context.Context, schema *Schema) (version int, err err
 
 // InTx commits what work does, unless it returns an error.
 func (db *DB) InTx(ctx context.Context, work func(*sql.Tx) error) error {
-	tx, err := db.BeginTx(ctx, nil)
+	return inTx(ctx, db.BeginTx, work)
+}
+
+// InDurableTx is InTx for a commit that must outlast a power cut, in a schema that is not Durable.
+func (db *DB) InDurableTx(ctx context.Context, work func(*sql.Tx) error) error {
+	if db.Postgres {
+		return db.InTx(ctx, work)
+	}
+	conn, err := db.Conn(ctx) // the setting is one connection's
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if _, err := conn.ExecContext(ctx, `PRAGMA synchronous = FULL`); err != nil {
+		return err
+	}
+	defer conn.ExecContext(ctx, `PRAGMA synchronous = NORMAL`) //nolint:errcheck // It would only stay slower.
+	return inTx(ctx, conn.BeginTx, work)
+}
+
+func inTx(
+	ctx context.Context, begin func(context.Context, *sql.TxOptions) (*sql.Tx, error), work func(*sql.Tx) error,
+) error {
+	tx, err := begin(ctx, nil)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"reflect"
 )
 
 // A longer statement has a list of ids in it, and will not come again.
@@ -36,10 +37,12 @@ func (c cachingConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	}
 	full, ok := conn.(sqliteConn)
 	if !ok {
-		return nil, errors.Join(fmt.Errorf("the SQLite driver's %T lacks a method", conn), conn.Close())
+		return nil, errors.Join(lacksMethod(reflect.TypeOf(conn)), conn.Close())
 	}
 	return &cachingConn{full, map[string]statement{}}, nil
 }
+
+func lacksMethod(t reflect.Type) error { return fmt.Errorf("the SQLite driver's %v lacks a method", t) }
 
 // cachingConn has no ExecContext or QueryContext, so database/sql prepares each statement, and
 // closes it once its rows are read. It uses a connection on one goroutine at a time.
@@ -56,7 +59,10 @@ func (c *cachingConn) PrepareContext(ctx context.Context, query string) (driver.
 		if err != nil {
 			return nil, err
 		}
-		s, _ = prepared.(statement)
+		var ok bool
+		if s, ok = prepared.(statement); !ok {
+			return nil, errors.Join(lacksMethod(reflect.TypeOf(prepared)), prepared.Close())
+		}
 	}
 	return &cachedStatement{statement: s, conn: c, query: query}, nil
 }

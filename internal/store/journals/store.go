@@ -109,9 +109,8 @@ func (s *Store) Close() error {
 // database's clock, and {lock} keeps a row that is read from changing.
 type conn struct {
 	*database.DB
-	dialect  *strings.Replacer
-	prepared map[string]*sql.Stmt // on SQLite, the statements of every commit
-	tx       *sql.Tx              // or nil
+	dialect *strings.Replacer
+	tx      *sql.Tx // or nil
 }
 
 func (s *Store) open(ctx context.Context) (*conn, error) {
@@ -123,7 +122,7 @@ func (s *Store) connect(ctx context.Context) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{DB: db, prepared: map[string]*sql.Stmt{}}
+	c := &conn{DB: db}
 	if db.Postgres {
 		const connections = 16
 		db.SetMaxOpenConns(connections)
@@ -131,28 +130,17 @@ func (s *Store) connect(ctx context.Context) (*conn, error) {
 		c.dialect = strings.NewReplacer("{now}", "(extract(epoch FROM now()) * 1000)::bigint", "{lock}", "FOR SHARE")
 	} else {
 		c.dialect = strings.NewReplacer("{now}", "CAST(unixepoch('subsec') * 1000 AS integer)", "{lock}", "")
-		for _, query := range []string{insertRow, insertEntry, updateRow, selectRow} {
-			if c.prepared[query], err = db.PrepareContext(ctx, c.dialect.Replace(query)); err != nil {
-				return nil, errors.Join(err, db.Close())
-			}
-		}
 	}
 	return c, nil
 }
 
 // query calls scan, which may be nil, for each row of a statement, and returns how many there were.
 func (c conn) query(ctx context.Context, scan func(*sql.Rows) error, query string, args ...any) (n int, err error) {
-	var rows *sql.Rows
-	switch statement := c.prepared[query]; {
-	case statement != nil && c.tx != nil:
-		rows, err = c.tx.StmtContext(ctx, statement).QueryContext(ctx, args...) //nolint:sqlclosecheck // It is the tx's.
-	case statement != nil:
-		rows, err = statement.QueryContext(ctx, args...)
-	case c.tx != nil:
-		rows, err = c.tx.QueryContext(ctx, c.dialect.Replace(query), args...)
-	default:
-		rows, err = c.QueryContext(ctx, c.dialect.Replace(query), args...)
+	run := c.QueryContext
+	if c.tx != nil {
+		run = c.tx.QueryContext
 	}
+	rows, err := run(ctx, c.dialect.Replace(query), args...)
 	if err != nil {
 		return 0, err
 	}

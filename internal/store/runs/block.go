@@ -135,7 +135,12 @@ type change struct {
 }
 
 func changing(ctx context.Context, db *database.DB, work func(*change) error) error {
-	return db.InTx(ctx, func(tx *sql.Tx) error {
+	return db.InTx(ctx, asChange(ctx, db, work))
+}
+
+// asChange returns the work of a transaction that is a change.
+func asChange(ctx context.Context, db *database.DB, work func(*change) error) func(*sql.Tx) error {
+	return func(tx *sql.Tx) error {
 		if err := db.LimitIdling(ctx, tx, maxWrite); err != nil {
 			return err
 		}
@@ -151,7 +156,7 @@ func changing(ctx context.Context, db *database.DB, work func(*change) error) er
 				WHERE unit = $1`, c.unit, c.revision, c.blocks, c.runs, c.bytes)
 		}
 		return err
-	})
+	}
 }
 
 // errChanged says that a block has been pruned, or had runs erased, since it was read or written.

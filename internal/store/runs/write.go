@@ -147,16 +147,13 @@ func (s *Store) isFull(b *block) bool {
 }
 
 func (s *Store) commit(ctx context.Context, db *database.DB, b *block, p packed, added []waiting) error {
-	if !db.Postgres && slices.ContainsFunc(added, func(run waiting) bool { return run.Done != nil }) {
-		// Their journals will be erased, so these must outlast a power cut.
-		if _, err := db.ExecContext(ctx, `PRAGMA synchronous = FULL`); err != nil {
-			return err
-		}
-		defer db.ExecContext(ctx, `PRAGMA synchronous = NORMAL`) //nolint:errcheck // It would only stay slower.
+	inTx := db.InTx
+	if slices.ContainsFunc(added, func(run waiting) bool { return run.Done != nil }) {
+		inTx = db.InDurableTx // their journals will be erased
 	}
 	now := time.Now()
 	maps.DeleteFunc(s.savedSources, func(_ string, at time.Time) bool { return now.Sub(at) > resaveSources })
-	err := changing(ctx, db, func(c *change) error {
+	err := inTx(ctx, asChange(ctx, db, func(c *change) error {
 		for i := range added {
 			if w := &added[i]; s.savedSources[w.hash].IsZero() {
 				s.savedSources[w.hash] = now
@@ -169,7 +166,7 @@ func (s *Store) commit(ctx context.Context, db *database.DB, b *block, p packed,
 			}
 		}
 		return c.save(ctx, b, p)
-	})
+	}))
 	if err != nil {
 		clear(s.savedSources)
 	}

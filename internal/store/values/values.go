@@ -9,6 +9,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -93,10 +95,22 @@ func seal[T any](s *Store, value T) (string, error) {
 	return s.keys.Seal(text)
 }
 
+// nameAmong returns a condition and its arguments, which are numbered from first. Its
+// text is the same for every key, so that the statement is prepared only once.
+func nameAmong(names []string, first int) (condition string, args []any) {
+	var parameters []string
+	for i, name := range names {
+		parameters, args = append(parameters, "$"+strconv.Itoa(first+i)), append(args, name)
+	}
+	return "name IN (" + strings.Join(parameters, ", ") + ")", args
+}
+
 func (s *Store) find(ctx context.Context, from database.Querier, names []string) (*values.Entry, error) {
 	var found record
-	isFound, err := unseal(ctx, s, from, &found, `SELECT sealed FROM callscript_value
-		WHERE unit = $1 AND expires_at > $2 AND name IN `+database.List(names), s.db.Opened().Unit, time.Now().UnixMilli())
+	hasName, args := nameAmong(names, 3)
+	isFound, err := unseal(ctx, s, from, &found,
+		`SELECT sealed FROM callscript_value WHERE unit = $1 AND expires_at > $2 AND `+hasName,
+		append([]any{s.db.Opened().Unit, time.Now().UnixMilli()}, args...)...)
 	if !isFound {
 		return nil, err
 	}
@@ -236,7 +250,8 @@ func (s *Store) remember(ctx context.Context, tx *sql.Tx, id string, outcome val
 func (s *Store) replace(
 	ctx context.Context, tx *sql.Tx, names []string, key string, entry *values.Entry, total int64,
 ) (growth int64, err error) {
-	replaced, err := s.remove(ctx, tx, `name IN `+database.List(names))
+	hasName, args := nameAmong(names, 2)
+	replaced, err := s.remove(ctx, tx, hasName, args...)
 	if err != nil || entry == nil {
 		return -replaced, err
 	}
