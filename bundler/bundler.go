@@ -39,7 +39,8 @@ func New(dir string) engine.Bundler {
 
 func build(files *files) api.BuildResult {
 	return api.Build(api.BuildOptions{
-		EntryPoints:   []string{files.entry.Path},
+		// files.resolve knows the script. Given its path, esbuild would list its whole folder.
+		EntryPoints:   []string{importsFile + "/entry"},
 		AbsWorkingDir: files.root,
 		Outfile:       "bundle.js",
 		Bundle:        true,
