@@ -36,7 +36,7 @@ type Options struct {
 	Limits    *Limits // nil for DefaultLimits
 	Network   Network
 	Endpoints map[string]engine.Setting[Endpoint]
-	// Transport, if set, answers every request in place of the network.
+	// Transport, if set, answers every request in place of the network. See ErrNoRule.
 	Transport http.RoundTripper
 	// Batch, if set, says that no caller waits.
 	Batch *Batch
@@ -45,6 +45,10 @@ type Options struct {
 	// Observe, if set, is told of each attempt but those of a login, on any goroutine.
 	Observe func(Observed)
 }
+
+// ErrNoRule is for a Transport to wrap in an engine.Abort when it has no reply for a request.
+// A login then gets a made-up token.
+var ErrNoRule = errors.New("no rule")
 
 // Observed is an attempt and what came of it. Nothing in it is masked.
 type Observed struct {

@@ -18,6 +18,7 @@ import (
 	"syscall"
 	"time"
 
+	"example.com/callscript/actions/httpcall"
 	"example.com/callscript/engine"
 	"example.com/callscript/internal/text/textfile"
 	"example.com/callscript/internal/text/yamlfile"
@@ -158,7 +159,8 @@ func (t *Transport) Answer(ctx context.Context, request Request) (*http.Response
 		}
 		nearMiss = cmp.Or(nearMiss, "; the first for that URL wants another "+misses[0].Path)
 	}
-	return nil, engine.Abort(fmt.Errorf("no rule in %s matches %s %s%s", t.name, request.Method, request.URL, nearMiss))
+	const format = "%w in %s matches %s %s%s"
+	return nil, engine.Abort(fmt.Errorf(format, httpcall.ErrNoRule, t.name, request.Method, request.URL, nearMiss))
 }
 
 func (r reply) answer(ctx context.Context) (*http.Response, error) {
