@@ -6,21 +6,39 @@ package yield
 import (
 	"runtime"
 	"sync/atomic"
+	"time"
 )
 
-var suspensions atomic.Int64
+// maxStage is how long an ordinary run takes from one yield to the next, at most.
+const maxStage = 500 * time.Microsecond
 
-// Now lets the other goroutines that are ready catch up. Call it between two
-// stages of a run, and never while an action's timeout is running.
-func Now() {
-	if suspensions.Load() == 0 {
-		runtime.Gosched()
-	}
+// pauseFactor keeps the time that a run loses behind other work to about a fiftieth.
+const pauseFactor = 50
+
+var process = yielder{gosched: runtime.Gosched, began: time.Now()}
+
+// Now lets the other runs that are ready catch up. Call it between two stages of a run, and
+// never while an action's timeout is running. For a time after it has had to wait behind
+// longer work, such as a script that computes or the host's own goroutines, it returns at once.
+func Now() { process.yield() }
+
+type yielder struct {
+	gosched  func()
+	began    time.Time
+	yields   atomic.Int64
+	resumeAt atomic.Int64 // since began
 }
 
-// Suspend has Now return at once until Resume is called, so that no run waits
-// behind a script that computes for long. Calls may overlap.
-func Suspend() { suspensions.Add(1) }
-
-// Resume ends one Suspend.
-func Resume() { suspensions.Add(-1) }
+func (y *yielder) yield() {
+	const maxPause = 5 * time.Second
+	before := time.Since(y.began)
+	if before < time.Duration(y.resumeAt.Load()) {
+		return
+	}
+	own := y.yields.Add(1)
+	y.gosched()
+	after, stages := time.Since(y.began), y.yields.Load()-own+1
+	if lost := after - before - time.Duration(stages)*maxStage; lost > 0 {
+		y.resumeAt.Store(int64(after + min(pauseFactor*lost, maxPause)))
+	}
+}

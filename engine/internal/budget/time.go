@@ -51,15 +51,6 @@ func NewPool(scriptTime time.Duration, memoryBytes int) *Pool {
 	}
 }
 
-// Yield lets the other runs that are ready catch up, between two stages of a run. Under load
-// many then pass through each stage in a row, with its code still in the processor's caches,
-// which a system call between them would empty. It does not wait behind a script that computes long.
-func (p *Pool) Yield() {
-	if p.computing.Load() <= int64(len(p.starting)) {
-		runtime.Gosched()
-	}
-}
-
 // Meter counts the script time of one run.
 type Meter struct {
 	pool *Pool

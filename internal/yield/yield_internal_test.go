@@ -1,0 +1,36 @@
+package yield
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestYieldsPauseOnlyBehindOtherWork(t *testing.T) {
+	for name, c := range map[string]struct {
+		others      int64 // that yield during each wait of 10 ms
+		least, most int   // of the yields among 1,000 calls, a millisecond apart
+	}{
+		"ordinary runs":    {others: 100, least: 1000, most: 1000},
+		"long stages":      {others: 4, least: 2, most: 3},
+		"a busy goroutine": {others: 0, least: 2, most: 3},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				y, waits := &yielder{began: time.Now()}, 0
+				y.gosched = func() {
+					waits++
+					y.yields.Add(c.others)
+					time.Sleep(10 * time.Millisecond)
+				}
+				for range 1000 {
+					y.yield()
+					time.Sleep(time.Millisecond)
+				}
+				if waits < c.least || waits > c.most {
+					t.Fatalf("it yielded %d times, not %d to %d", waits, c.least, c.most)
+				}
+			})
+		})
+	}
+}
