@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -236,5 +237,62 @@ func TestPatchesChangeNoResult(t *testing.T) {
 		outcome, err := compile(t, e, body).Run(t.Context(), engine.Contact{})
 		Must(t, err)
 		Equal(t, expression+outcome.Output.Text(), expression+want.String())
+	}
+}
+
+func TestATraceRunsNothingThatABuiltinLetTheScriptReplace(t *testing.T) {
+	script := compile(t, newEngine(t, engine.Limits{}), `let calls = 0;
+		Object.assign(jsonpath(Object.create(Object), "prototype"), { __lookupGetter__() { calls++; } });
+		vars.x = 1; Echo(); return calls;`)
+	outcome, err := script.Run(t.Context(), engine.Contact{Trace: true})
+	Must(t, err)
+	Equal(t, outcome.Output.String(), "0")
+}
+
+// fetching returns an engine whose Fetch gives a new reply of 1 MB each time.
+func fetching(t *testing.T, more ...engine.Action) *engine.Engine {
+	fetch, count := echo, 0
+	fetch.Name, fetch.Prepare = "Fetch", func(*engine.Input) engine.Call {
+		count++
+		body := engine.MustJSON(fmt.Sprintf(`{"page":%d,"rows":[%[1]d,%q],"meta":{"links":[%s]}}`, count, strings.Repeat("x", 1<<20), padding[1]))
+		return func(context.Context) (engine.Result, error) {
+			return engine.Result{Branch: "Done", Outputs: []engine.Field{{Name: "data", Value: body}}}, nil
+		}
+	}
+	return newEngine(t, engine.Limits{ScriptTime: time.Hour}, append(more, fetch)...)
+}
+
+func TestRepliesThatAScriptHasDroppedAreFreed(t *testing.T) {
+	var live []int64
+	measure := echo
+	measure.Name, measure.Prepare = "Measure", func(*engine.Input) engine.Call {
+		var memory runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&memory)
+		live = append(live, int64(memory.HeapAlloc))
+		return func(context.Context) (engine.Result, error) { return engine.Result{Branch: "Done"}, nil }
+	}
+	for _, read := range []string{"Fetch().branch", "Fetch().data.page", "Fetch().data.meta"} {
+		live = nil
+		source := "vars.first = Fetch(); Measure(); for (let i = 0; i < 60; i++) " + read + "; Measure();"
+		_, err := compile(t, fetching(t, measure), source).Run(t.Context(), engine.Contact{})
+		Must(t, err)
+		if held := (live[1] - live[0]) >> 20; held > 20 {
+			t.Errorf("after 60 times %s, the run holds %d MB", read, held)
+		}
+	}
+}
+
+func TestEarlierRepliesStayWhole(t *testing.T) {
+	const kept = "const all = [1, 2, 3, 4].map(() => Fetch().data); "
+	for source, want := range map[string]string{
+		`return all.map((reply) => reply.rows[0]);`:                                                   "[1,2,3,4]",
+		`all[0].rows = [9]; delete all[1].rows; return all.map((reply) => reply.rows?.[0] ?? 0);`:     "[9,0,3,4]",
+		`delete all[3].rows; all[3].__proto__ = all[0]; return all[3].rows[0];`:                       "1",
+		`return all.map((reply) => Object["getOwnProperty" + "Descriptor"](reply, "rows").value[0]);`: "[1,2,3,4]",
+	} {
+		outcome, err := compile(t, fetching(t), kept+source).Run(t.Context(), engine.Contact{Trace: true})
+		Must(t, err)
+		Equal(t, outcome.Output.String(), want)
 	}
 }

@@ -147,12 +147,14 @@ func New(config Config) (*Engine, error) {
 
 // addInternals lists what runs need besides the host's globals.
 func (e *Engine) addInternals() {
-	e.catalog.Add(func(r *Runtime) { r.values.TakeBuiltins() }, "prototype", "getPrototypeOf", "__proto__")
-	e.catalog.Add(func(r *Runtime) { r.values.BuildAll() }, ondemand.OtherReceiver)
+	waysToPrototypes := []string{"prototype", "getPrototypeOf", "__proto__"}
 	waysToVars := []string{varsName, compile.PassHook, compile.LengthHook}
-	for _, builtin := range e.config.Builtins {
+	for _, builtin := range e.config.Builtins { // each may read any property
+		waysToPrototypes = append(waysToPrototypes, builtin.Name)
 		waysToVars = append(waysToVars, builtin.Name)
 	}
+	e.catalog.Add(func(r *Runtime) { r.values.TakeBuiltins() }, waysToPrototypes...)
+	e.catalog.Add(func(r *Runtime) { r.values.BuildAll() }, ondemand.OtherReceiver)
 	e.catalog.Add((*Runtime).watchVars, waysToVars...)
 	e.catalog.Add(func(r *Runtime) { r.setHook(compile.OperatorHook, patch.OperatorCheck(r.vm)) }, compile.OperatorHook)
 	e.catalog.Add(func(r *Runtime) { r.setHook(compile.KeyHook, r.vm.ToValue(r.installForKey)) }, compile.KeyHook)

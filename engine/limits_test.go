@@ -47,6 +47,7 @@ func TestEndlessScriptsAreStopped(t *testing.T) {
 		"'16'.padStart(23456789, '0').match(/.{1,4}/g)",
 		"'16'.padStart(23456789, '0').split(/(?:)/)",
 		"'16'.padStart(23456789, '0').replace(/0/g, '')",
+		"[...('é' + '0'.repeat(900000)).matchAll(/0/g)]",
 		"('a'.repeat(11) + '!').repeat(80000).match(/(a+)+b|!/g)",
 		"Promise.resolve().then(function again() { Promise.resolve().then(again); })",
 		"Promise.resolve().then([].flat.bind({ length: 2 ** 53 }))",

@@ -41,6 +41,7 @@ type recorder struct {
 	finalChanges changes
 	room         int // bytes left for values
 	logRoom      int // and for console steps, which large replies must not crowd out
+	changeRoom   int // and for the changes of variables, which must not crowd out the replies that a replay needs
 	isTruncated  bool
 	hasLogs      bool
 	hasFailures  bool
@@ -77,7 +78,7 @@ func (c *recorder) start(ctx context.Context, script *Script, contact *Contact) 
 		c.started = j.Started
 	}
 	c.room = script.engine.config.Limits.TraceBytes
-	c.logRoom = c.room / 4
+	c.logRoom, c.changeRoom = c.room/4, c.room
 }
 
 func (c *recorder) elapsed() time.Duration { return clock.Now(c.ctx).Sub(c.started) }
@@ -99,10 +100,10 @@ func (c *recorder) action(v *invocation, outputs []Field) *step {
 		start:    v.started.Sub(c.started),
 		duration: v.duration,
 		queued:   result.Queued,
-		inputs:   c.keepFields(v.inputs),
-		outputs:  c.keepFields(outputs),
+		inputs:   c.keepFields(&c.room, v.inputs),
+		outputs:  c.keepFields(&c.room, outputs),
 		attempts: c.keepAttempts(result.Attempts),
-		setVars:  c.keepFields(result.SetVars),
+		setVars:  c.keepFields(&c.room, result.SetVars),
 		notes:    result.Notes,
 		secrets:  result.Secrets,
 		layouts:  v.action.layouts,
@@ -159,19 +160,19 @@ func (c *recorder) hasReceived(text string) bool {
 }
 
 // fits takes room for a value, if there is any.
-func (c *recorder) fits(size int) bool {
-	if size > max(c.room, smallValue) {
+func fits(room *int, size int) bool {
+	if size > max(*room, smallValue) {
 		return false
 	}
-	c.room -= size
+	*room -= size
 	return true
 }
 
 // keepFields returns fields, or a copy in which those that do not fit are dropped.
-func (c *recorder) keepFields(fields []Field) []Field {
+func (c *recorder) keepFields(room *int, fields []Field) []Field {
 	kept := fields
 	for i, field := range fields {
-		if !c.fits(len(field.Value.text)) {
+		if !fits(room, len(field.Value.text)) {
 			if &kept[0] == &fields[0] {
 				kept = slices.Clone(fields)
 			}
@@ -199,9 +200,9 @@ func (c *recorder) keepAttempts(attempts []trace.Attempt) []trace.Attempt {
 				headerBytes += len(name) + len(value)
 			}
 		}
-		keepURL := c.fits(len(a.URL))
-		keepHeaders := c.fits(headerBytes)
-		keepBody := c.fits(len(a.Body))
+		keepURL := fits(&c.room, len(a.URL))
+		keepHeaders := fits(&c.room, headerBytes)
+		keepBody := fits(&c.room, len(a.Body))
 		if !keepURL || !keepHeaders || !keepBody {
 			c.isTruncated = true
 			c.masker().LearnAttempt(a)
@@ -289,10 +290,10 @@ func (c *recorder) build(output JSON, failure *Error) *trace.Trace {
 		ConfigHash: c.script.engine.configHash,
 		StartedAt:  c.started.UTC(),
 		Duration:   trace.Duration(c.elapsed()),
-		Vars:       rawObject(c.keepFields(vars)),
+		Vars:       rawObject(c.keepFields(&c.room, vars)),
 		Steps:      make([]trace.Step, len(c.steps)),
 		Changes:    c.finalChanges.forTrace(),
-		Output:     json.RawMessage(c.keepFields([]Field{{Value: output}})[0].Value.text),
+		Output:     json.RawMessage(c.keepFields(&c.room, []Field{{Value: output}})[0].Value.text),
 		Error:      failure,
 		Replay:     c.inputs.recorded,
 	}

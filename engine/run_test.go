@@ -120,3 +120,13 @@ func TestValuesBehaveAsJSONParse(t *testing.T) {
 		}
 	})
 }
+
+func TestAGrowingVariableLeavesRoomForTheResults(t *testing.T) {
+	script := compile(t, newEngine(t, engine.Limits{TraceBytes: 100 << 10}),
+		`vars.all = []; for (let i = 0; i < 40; i++) vars.all.push(Echo({ text: "x".repeat(1000) }).text);`)
+	outcome, err := script.Run(t.Context(), engine.Contact{Trace: true})
+	Must(t, err)
+	last := outcome.Trace.Steps[39]
+	Equal(t, strings.Contains(string(last.VarsChanged), "bytes not recorded"), true)
+	Equal(t, strings.Contains(string(last.Outputs), strings.Repeat("x", 1000)), true)
+}

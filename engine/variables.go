@@ -95,7 +95,7 @@ func (r *Runtime) takeChanges() changes {
 		}
 	}
 	r.recorder.snapshot = now
-	c.set = r.recorder.keepFields(c.set)
+	c.set = r.recorder.keepFields(&r.recorder.changeRoom, c.set)
 	return c
 }
 

@@ -5,6 +5,7 @@ package convert
 
 import (
 	"slices"
+	"weak"
 
 	"github.com/dop251/goja"
 
@@ -20,9 +21,8 @@ type Converter struct {
 	names           []string
 
 	isEager      bool // nothing is built lazily any more
-	indexed      map[property]*waiting // see index
-	unindexed    []*waiting
-	accessors    map[string]*goja.Object            // of what waits, by name
+	latest       *group
+	earlier      []weak.Pointer[group]
 	passedOn     map[*goja.Object]*waiting          // by their stand-ins; see PassOn
 	lookupGetter func(goja.FunctionCall) goja.Value // see TakeBuiltins
 	marks        map[*goja.Object]*mark

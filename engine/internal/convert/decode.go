@@ -21,7 +21,11 @@ func (c *Converter) Decode(text string) goja.Value {
 // values wait behind accessors that replace themselves. A string that is in
 // shared is not made anew, but is that very value.
 func (c *Converter) DecodeLazily(text string, shared map[string]goja.Value) goja.Value {
-	return builder{Converter: c, isLazy: !c.isEager, shared: shared}.build(jsontext.Trim(text))
+	return c.decodeIn(c.groupFor(text), text, shared)
+}
+
+func (c *Converter) decodeIn(g *group, text string, shared map[string]goja.Value) goja.Value {
+	return builder{Converter: c, isLazy: !c.isEager, group: g, shared: shared}.build(jsontext.Trim(text))
 }
 
 // DefineMember sets a property to DecodeLazily of text. That waits too, if the script will probably not read it.
@@ -36,6 +40,7 @@ func (c *Converter) DefineMember(object *goja.Object, name, text string) {
 type builder struct {
 	*Converter
 	isLazy, isInArray bool
+	group             *group
 	shared            map[string]goja.Value
 }
 
@@ -85,7 +90,7 @@ func (b builder) buildObject(text string) goja.Value {
 	object := b.vm.CreateObject(nil)
 	for name, member := range gjson.Parse(text).ForEachRaw {
 		if b.shouldWait(name, member) {
-			b.defineLazily(&waiting{property: property{object, name}, text: member, shared: b.shared})
+			b.defineLazily(&waiting{property: property{object, name}, group: b.group, text: member, shared: b.shared})
 		} else {
 			must(object.Set(name, b.build(member)))
 		}
@@ -93,7 +98,6 @@ func (b builder) buildObject(text string) goja.Value {
 	must(object.SetPrototype(b.objectPrototype))
 	return object
 }
-
 
 // worthAnAccessor is the bytes of JSON from which a value costs more to build than to put off.
 const worthAnAccessor = 160

@@ -127,12 +127,13 @@ func (e *encoder) standInFor(object *goja.Object) goja.Value {
 // member appends a property. A passive encoder runs no getter of the script's.
 func (e *encoder) member(object *goja.Object, name string) error {
 	if e.Passive {
-		switch getter := e.getterOf(object, name); {
+		getter := e.getterOf(object, name)
+		switch g := e.groupOf(getter, name); {
 		case getter == nil:
-		case getter != e.accessors[name]:
+		case g == nil:
 			return e.value(name, e.vm.ToValue(Unrecorded+"a getter]"))
 		case len(e.parents) <= maxEncodedDepth-jsontext.MaxDepth:
-			if data := e.findWaiting(object, name); data.value == nil && len(data.text) <= e.MaxBytes {
+			if data := e.findWaiting(g, object, name); data.value == nil && len(data.text) <= e.MaxBytes {
 				return e.unread(data)
 			}
 		}

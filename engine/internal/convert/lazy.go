@@ -18,6 +18,7 @@ type property struct {
 // waiting is JSON, with its value once that has been built.
 type waiting struct {
 	property
+	group   *group
 	text    string
 	shared  map[string]goja.Value
 	value   goja.Value
@@ -27,7 +28,7 @@ type waiting struct {
 
 // DefineLazily sets a property that is built from text when first read.
 func (c *Converter) DefineLazily(object *goja.Object, name, text string) {
-	c.defineLazily(&waiting{property: property{object, name}, text: text})
+	c.defineLazily(&waiting{property: property{object, name}, group: c.groupFor(text), text: text})
 }
 
 func (c *Converter) defineLazily(data *waiting) {
@@ -35,56 +36,45 @@ func (c *Converter) defineLazily(data *waiting) {
 		Define(data.owner, data.name, c.valueOf(data))
 		return
 	}
-	if c.accessors == nil {
-		c.accessors = map[string]*goja.Object{}
+	g := data.group
+	if g.accessors == nil {
+		g.accessors = map[string]*goja.Object{}
 	}
-	accessor := c.accessors[data.name]
+	accessor := g.accessors[data.name]
 	if accessor == nil {
-		accessor = c.newAccessor(data.name)
-		c.accessors[data.name] = accessor
+		accessor = c.newAccessor(g, data.name)
+		g.accessors[data.name] = accessor
 	}
-	c.unindexed = append(c.unindexed, data)
+	g.unindexed = append(g.unindexed, data)
 	must(data.owner.DefineAccessorProperty(data.name, accessor, accessor, goja.FLAG_TRUE, goja.FLAG_TRUE))
 }
 
-// index returns all that waits, by property. It is filled only here, since most of that is never looked up.
-func (c *Converter) index() map[property]*waiting {
-	if c.indexed == nil && c.unindexed != nil {
-		c.indexed = make(map[property]*waiting, len(c.unindexed))
-	}
-	for _, data := range c.unindexed {
-		c.indexed[data.property] = data
-	}
-	c.unindexed = nil
-	return c.indexed
-}
-
-// newAccessor returns the getter and setter of all the waiting properties of one
+// newAccessor returns the getter and setter of a group's waiting properties of one
 // name. They share it because a function costs as much as a small object.
-func (c *Converter) newAccessor(name string) *goja.Object {
+func (c *Converter) newAccessor(g *group, name string) *goja.Object {
 	return c.vm.ToValue(func(call goja.FunctionCall) goja.Value {
 		object := call.This.ToObject(c.vm)
 		if len(call.Arguments) > 0 {
 			if object != call.This {
 				panic(c.vm.NewTypeError("Cannot assign to the property %s of a primitive", name))
 			}
-			delete(c.index(), property{object, name})
+			delete(g.index(), property{object, name})
 			Define(object, name, call.Arguments[0])
 			return goja.Undefined()
 		}
 		defer c.meter.Exempt()()
-		data := c.findWaiting(object, name)
+		data := c.findWaiting(g, object, name)
 		Define(data.owner, name, c.valueOf(data))
-		delete(c.indexed, data.property)
+		delete(g.indexed, data.property)
 		return data.value
 	}).ToObject(c.vm)
 }
 
 // findWaiting returns the property that a getter has been called for, given its this.
-func (c *Converter) findWaiting(object *goja.Object, name string) *waiting {
+func (c *Converter) findWaiting(g *group, object *goja.Object, name string) *waiting {
 	for object != nil {
 		// One that inherits from other data may have deleted its own property.
-		if data := c.index()[property{object, name}]; data != nil &&
+		if data := g.index()[property{object, name}]; data != nil &&
 			(object.Prototype() == c.objectPrototype || slices.Contains(object.Keys(), name)) {
 			return data
 		}
@@ -98,30 +88,30 @@ func (c *Converter) findWaiting(object *goja.Object, name string) *waiting {
 	panic(c.vm.NewTypeError("%s was read through an object that does not have it", name))
 }
 
-
 func (c *Converter) valueOf(data *waiting) goja.Value {
 	if data.value == nil {
-		data.value = c.DecodeLazily(data.text, data.shared)
+		data.value = c.decodeIn(data.group, data.text, data.shared)
 	}
 	return data.value
 }
 
 // waitingAt returns nil for a property that has been built, replaced or deleted.
 func (c *Converter) waitingAt(p property) *waiting {
-	data := c.index()[p]
-	if data == nil || c.getterOf(p.owner, p.name) != c.accessors[p.name] {
-		return nil
+	if g := c.groupOf(c.getterOf(p.owner, p.name), p.name); g != nil {
+		return g.index()[p]
 	}
-	return data
+	return nil
 }
 
 // BuildAll builds all that waits, and has later values built at once. Call it
 // before a script can use reflection, which tells an accessor from a plain property.
 func (c *Converter) BuildAll() {
 	c.isEager = true
-	for p := range c.index() {
-		if c.waitingAt(p) != nil {
-			p.owner.Get(p.name)
+	for _, g := range slices.Collect(c.groups()) {
+		for p, data := range g.index() {
+			if c.waitingAt(p) == data {
+				p.owner.Get(p.name)
+			}
 		}
 	}
 }

@@ -24,16 +24,16 @@ func interruptPatches() []Patch {
 			const { prototype } = Object.getPrototypeOf(function* () {}), { next } = prototype;
 			prototype.next = function (value) { return next.call(this, value); };
 		}`, ondemand.YieldDelegation),
-		{Names: []string{ondemand.RepeatedGroup, "RegExp"}, Apply: (*Realm).interruptMatches},
+		{Names: []string{ondemand.RepeatedGroup, "RegExp", "matchAll"}, Apply: (*Realm).interruptMatches},
 	}
 }
 
 var wrapExec = script(`{
-	const { exec } = RegExp.prototype;
-	RegExp.prototype.exec = function (text) { return exec.call(this, text); };
+	const original = RegExp.prototype.exec;
+	RegExp.prototype.exec = function exec(text) { return original.call(this, text); };
 }`)
 
-// interruptMatches lets an interrupt in between the matches of one replace, match or split.
+// interruptMatches lets an interrupt in between the matches of one replace, match, matchAll or split.
 func (r *Realm) interruptMatches() {
 	if !r.matchesAreInterruptible {
 		r.matchesAreInterruptible = true
