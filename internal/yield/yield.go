@@ -9,11 +9,14 @@ import (
 	"time"
 )
 
-// maxStage is how long an ordinary run takes from one yield to the next, at most.
-const maxStage = 500 * time.Microsecond
-
-// pauseFactor keeps the time that a run loses behind other work to about a fiftieth.
-const pauseFactor = 50
+const (
+	// maxStage is the time that is allowed for each run's way from one yield to the next.
+	maxStage = 500 * time.Microsecond
+	// maxCredit is how much of that may be saved up, so that a stall of the whole process pauses nothing.
+	maxCredit = 200 * time.Millisecond
+	// A pause is pauseFactor times the wait that led to it, so little time is lost to such waits.
+	pauseFactor, maxPause = 50, 5 * time.Second
+)
 
 var process = yielder{gosched: runtime.Gosched, began: time.Now()}
 
@@ -26,11 +29,11 @@ type yielder struct {
 	gosched  func()
 	began    time.Time
 	yields   atomic.Int64
+	credit   atomic.Int64 // an update that a race loses does no harm
 	resumeAt atomic.Int64 // since began
 }
 
 func (y *yielder) yield() {
-	const maxPause = 5 * time.Second
 	before := time.Since(y.began)
 	if before < time.Duration(y.resumeAt.Load()) {
 		return
@@ -38,7 +41,10 @@ func (y *yielder) yield() {
 	own := y.yields.Add(1)
 	y.gosched()
 	after, stages := time.Since(y.began), y.yields.Load()-own+1
-	if lost := after - before - time.Duration(stages)*maxStage; lost > 0 {
-		y.resumeAt.Store(int64(after + min(pauseFactor*lost, maxPause)))
+	waited := after - before
+	credit := time.Duration(y.credit.Load()) + time.Duration(stages)*maxStage - waited
+	y.credit.Store(int64(min(max(credit, 0), maxCredit)))
+	if credit < 0 {
+		y.resumeAt.Store(int64(after + min(pauseFactor*waited, maxPause)))
 	}
 }

@@ -9,9 +9,11 @@ import (
 func TestYieldsPauseOnlyBehindOtherWork(t *testing.T) {
 	for name, c := range map[string]struct {
 		others      int64 // that yield during each wait of 10 ms
+		stallsAt    int   // the wait during which the process stands still, and none does
 		least, most int   // of the yields among 1,000 calls, a millisecond apart
 	}{
 		"ordinary runs":    {others: 100, least: 1000, most: 1000},
+		"one stall":        {others: 100, stallsAt: 500, least: 1000, most: 1000},
 		"long stages":      {others: 4, least: 2, most: 3},
 		"a busy goroutine": {others: 0, least: 2, most: 3},
 	} {
@@ -20,7 +22,9 @@ func TestYieldsPauseOnlyBehindOtherWork(t *testing.T) {
 				y, waits := &yielder{began: time.Now()}, 0
 				y.gosched = func() {
 					waits++
-					y.yields.Add(c.others)
+					if waits != c.stallsAt {
+						y.yields.Add(c.others)
+					}
 					time.Sleep(10 * time.Millisecond)
 				}
 				for range 1000 {
