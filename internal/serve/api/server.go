@@ -18,6 +18,7 @@ import (
 	"example.com/callscript/internal/serve/console"
 	"example.com/callscript/internal/serve/host"
 	"example.com/callscript/internal/serve/twilio"
+	"example.com/callscript/internal/yield"
 )
 
 // slowClient is how long a client may take to send its request, or to take the reply.
@@ -46,6 +47,7 @@ func Handler(h *host.Host) http.Handler {
 			defer cancel()
 			r = r.WithContext(ctx)
 		}
+		yield.Now() // net/http has just read the request
 		mux.ServeHTTP(w, r)
 	})
 }

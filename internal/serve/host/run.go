@@ -16,6 +16,7 @@ import (
 	"example.com/callscript/internal/store/journals"
 	"example.com/callscript/internal/store/runs"
 	"example.com/callscript/internal/uuid"
+	"example.com/callscript/internal/yield"
 	"example.com/callscript/trace"
 )
 
@@ -120,6 +121,7 @@ func (a *Admission) Run(run Runner, contact engine.Contact, header http.Header) 
 	if j.IsSuspended() {
 		return nil, ErrSuspended
 	}
+	yield.Now()
 	if !hadEnded { // else only its trace was missing
 		a.report(ctx, outcome, err)
 		if endSpan != nil {
