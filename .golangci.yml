@@ -66,6 +66,7 @@ linters:
             - example.com/callscript/internal/bundle
             - example.com/callscript/internal/traffic
             - example.com/callscript/internal/uuid
+            - example.com/callscript/internal/yield
             - code.dny.dev/ssrf
             - github.com/agnivade/levenshtein
             - github.com/aws/aws-sdk-go-v2/aws

@@ -97,8 +97,10 @@ func (c *Converter) valueOf(data *waiting) goja.Value {
 
 // waitingAt returns nil for a property that has been built, replaced or deleted.
 func (c *Converter) waitingAt(p property) *waiting {
-	if g := c.groupOf(c.getterOf(p.owner, p.name), p.name); g != nil {
-		return g.index()[p]
+	for g := range c.groups() {
+		if data := g.index()[p]; data != nil && c.getterOf(p.owner, p.name) == g.accessors[p.name] {
+			return data
+		}
 	}
 	return nil
 }

@@ -51,8 +51,8 @@ func (s *Store) makeRoom(
 	limit := min(maxBytes, size+db.SpareBytes())
 	if lacking := used + wanted - limit; wanted > 0 && lacking > 0 {
 		var evictable int64
-		err := db.QueryRowContext(ctx, `SELECT coalesce(sum(bytes), 0) FROM callscript_block WHERE unit = $1 AND problem <= $2`,
-			db.Unit, flag(evictProblems)).Scan(&evictable)
+		err := db.QueryRowContext(ctx, `SELECT coalesce(sum(bytes), 0) FROM callscript_block
+			WHERE unit = $1 AND problem <= $2`, db.Unit, flag(evictProblems)).Scan(&evictable)
 		if err != nil {
 			return 0, err
 		}
@@ -98,7 +98,9 @@ func measure(ctx context.Context, db *database.DB) (size, used int64, err error)
 }
 
 // oldest returns the block of a kind with the least in a column, unread, and that seq. With none, the block has no id.
-func oldest(ctx context.Context, from database.Querier, unit, column string, problem bool) (b *block, seq int64, err error) {
+func oldest(
+	ctx context.Context, from database.Querier, unit, column string, problem bool,
+) (b *block, seq int64, err error) {
 	b = &block{problem: problem}
 	err = from.QueryRowContext(ctx, `SELECT id, revision, runs, bytes, `+column+` FROM callscript_block
 		WHERE unit = $1 AND problem = $2 ORDER BY `+column+` LIMIT 1`, unit, flag(problem)).

@@ -75,7 +75,9 @@ type record struct {
 }
 
 // unseal decodes the one value of a query, and reports whether there was one.
-func unseal[T any](ctx context.Context, s *Store, from database.Querier, into *T, query string, args ...any) (bool, error) {
+func unseal[T any](
+	ctx context.Context, s *Store, from database.Querier, into *T, query string, args ...any,
+) (bool, error) {
 	var sealed string
 	if err := from.QueryRowContext(ctx, query, args...).Scan(&sealed); err != nil {
 		if errors.Is(err, sql.ErrNoRows) {
