@@ -73,7 +73,7 @@ type Limits struct {
 	ScriptTime time.Duration // of computing, outside actions; default 1 s
 	Actions    int           // default 1,000
 	Memory     int           // bytes of heap in the whole process; default 2 GB
-	TraceBytes int           // of values in a run's trace; default 4 MB
+	TraceBytes int           // of its steps' values in a trace, and again of changes to variables; default 4 MB
 }
 
 // WithDefaults returns the limits with their zero fields filled in.
