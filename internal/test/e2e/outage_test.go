@@ -26,7 +26,7 @@ func TestAnOutageIsNamedOnTheFirstScreen(t *testing.T) {
 			"callscript.yaml": database + "\n" + loopback + strings.ReplaceAll(`endpoints:
   billing: { url: URL/billing }
   crm: { url: URL/crm }
-  desk: { url: "http://127.0.0.1:1" }
+  desk: { url: URL/desk }
 restApi: { retries: 0 }
 webhook: { tries: 1, reschedules: 0, emailErrorsTo: ops@example.com }`, "URL", upstream),
 			"line.js": `for (let i = 0; i < 6; i++) RestApi({ caption: "Hours", serviceAddress: "` + upstream + `/fine", cacheSeconds: 60 }).branch;
