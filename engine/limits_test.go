@@ -49,6 +49,7 @@ func TestEndlessScriptsAreStopped(t *testing.T) {
 		"'16'.padStart(23456789, '0').replace(/0/g, '')",
 		"[...('é' + '0'.repeat(900000)).matchAll(/0/g)]",
 		"('a'.repeat(11) + '!').repeat(80000).match(/(a+)+b|!/g)",
+		"('a'.repeat(11) + '!').repeat(80000).split(new RegExp('(a+)+b|!'))",
 		"Promise.resolve().then(function again() { Promise.resolve().then(again); })",
 		"Promise.resolve().then([].flat.bind({ length: 2 ** 53 }))",
 		"return { toJSON() { for (;;) {} } }",
@@ -197,4 +198,25 @@ func TestManyLargeStringsDoNotPassTheMemoryLimitTogether(t *testing.T) {
 	e := newEngine(t, engine.Limits{Memory: 64 << 20, ScriptTime: time.Hour})
 	_, err := compile(t, e, `"16".padStart(123456789, "0")`).Run(t.Context(), engine.Contact{})
 	FailsWith(t, err, "RangeError", "limits.memory")
+}
+
+// On goja's slow path each of these would take minutes.
+func TestSearchingALongTextTakesLinearTime(t *testing.T) {
+	e := newEngine(t, engine.Limits{ScriptTime: 30 * time.Second})
+	const before = `[..."a".matchAll(/(a)+/g)]; new RegExp("a"); "a".repeat(100).replace(/(a)+/g, "");
+		const text = "é" + "word, ".repeat(150000); return `
+	for search, want := range map[string]string{
+		`text.replace(/,/g, "").length`:                                                 "750001",
+		`text.replaceAll(/(, )+/g, "").length`:                                          "600001",
+		`text.split(/,/).length`:                                                        "150001",
+		`text.split(/(?:;)+/).length`:                                                   "1",
+		`text.match(/(?:word)+/g).length`:                                               "150000",
+		`[...text.matchAll(/w/g)].at(-1).index`:                                         "899995",
+		`(text + text).replace(/\s/g, "").length`:                                       "1500002",
+		`[..."é\ud800,".repeat(9).matchAll(/é(.)/g)].map((m) => m[1].charCodeAt(0))[8]`: "55296",
+	} {
+		outcome, err := compile(t, e, before+search).Run(t.Context(), engine.Contact{})
+		Must(t, err)
+		Equal(t, search+" "+outcome.Output.String(), search+" "+want)
+	}
 }

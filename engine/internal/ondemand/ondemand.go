@@ -9,7 +9,6 @@ package ondemand
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/dop251/goja"
@@ -25,7 +24,6 @@ const (
 	MemberAssignment = "x[key] = value" // it may make a sparse array
 	YieldDelegation  = "yield*"
 	OtherReceiver    = "super.x, { ...rest }" // they call an object's getter with another this
-	RepeatedGroup    = "(…)*"                 // in a regular expression
 )
 
 var reflective = []string{
@@ -79,8 +77,6 @@ func NameOfKey(key goja.Value) string {
 	return ""
 }
 
-var repeatedGroup = regexp.MustCompile(`\)[*+{]`)
-
 // NamesIn returns the globals and members that a file names. Its own variables
 // and its strings are not names.
 func NamesIn(tree *jsast.Tree) []string {
@@ -117,10 +113,6 @@ func NamesIn(tree *jsast.Tree) []string {
 		case *ast.YieldExpression:
 			if node.Delegate {
 				names[YieldDelegation] = true
-			}
-		case *ast.RegExpLiteral:
-			if repeatedGroup.MatchString(node.Pattern) {
-				names[RepeatedGroup] = true
 			}
 		}
 	}

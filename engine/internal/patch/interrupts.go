@@ -24,19 +24,10 @@ func interruptPatches() []Patch {
 			const { prototype } = Object.getPrototypeOf(function* () {}), { next } = prototype;
 			prototype.next = function (value) { return next.call(this, value); };
 		}`, ondemand.YieldDelegation),
-		{Names: []string{ondemand.RepeatedGroup, "RegExp", "matchAll"}, Apply: (*Realm).interruptMatches},
-	}
-}
-
-var wrapExec = script(`{
-	const original = RegExp.prototype.exec;
-	RegExp.prototype.exec = function exec(text) { return original.call(this, text); };
-}`)
-
-// interruptMatches lets an interrupt in between the matches of one replace, match, matchAll or split.
-func (r *Realm) interruptMatches() {
-	if !r.matchesAreInterruptible {
-		r.matchesAreInterruptible = true
-		wrapExec.Apply(r)
+		// Spreading the matches of a long text must feel an interrupt between them.
+		script(`{
+			const prototype = Object.getPrototypeOf(/(?:)/g[Symbol.matchAll]("")), { next } = prototype;
+			prototype.next = function () { return next.call(this); };
+		}`, "matchAll"),
 	}
 }

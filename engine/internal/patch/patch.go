@@ -36,7 +36,7 @@ type Realm struct {
 	pool    *budget.Pool
 	joining []*goja.Object // the arrays that join is inside
 
-	matchesAreInterruptible, longStringsAreLimited bool
+	longStringsAreLimited bool
 }
 
 // native is the form in which goja exports a function.

@@ -13,8 +13,9 @@ func stringPatches() []Patch {
 		method("padStart", pad, prototype...),
 		method("padEnd", pad, prototype...),
 		method("concat", concatStrings, prototype...),
-		method("split", search, prototype...),
-		method("match", search, prototype...),
+		method("split", split, prototype...),
+		method("match", match, prototype...),
+		method("matchAll", matchAll, prototype...),
 		method("replace", replace, prototype...),
 		method("replaceAll", replaceAll, prototype...),
 		method("asIntN", checkBits, "BigInt"),
@@ -92,37 +93,28 @@ func concatStrings(r *Realm, call goja.FunctionCall, original native) goja.Value
 	return original(goja.FunctionCall{This: call.This, Arguments: texts})
 }
 
-// longText is the length from which the matches of one search can take too much time or memory.
-const longText = 1 << 20
-
-// limitMatches prepares for a search of a long text. goja finds every match before it returns.
-func (r *Realm) limitMatches(call goja.FunctionCall, findsAll bool) {
-	const bytesEach = 100
-	if lengthOf(call.This) <= longText {
-		return
-	}
-	switch pattern := call.Argument(0).(type) {
-	case *goja.Object:
-		r.interruptMatches()
-	case goja.String:
-		if findsAll {
-			count := float64(strings.Count(call.This.String(), pattern.String()))
-			r.checkItems(count)
-			r.reserve(count * bytesEach)
-		}
-	}
-}
-
-func search(r *Realm, call goja.FunctionCall, original native) goja.Value {
+func split(r *Realm, call goja.FunctionCall, original native) goja.Value {
 	call = r.onText(call)
 	r.limitMatches(call, true)
 	return original(call)
 }
 
+func match(r *Realm, call goja.FunctionCall, original native) goja.Value {
+	call = r.onText(call)
+	r.limitMatches(call, false)
+	return original(call)
+}
+
+func replace(r *Realm, call goja.FunctionCall, original native) goja.Value {
+	call = r.onText(call)
+	r.limitMatches(call, false)
+	return limitReplacement(r, call, original)
+}
+
 func replaceAll(r *Realm, call goja.FunctionCall, original native) goja.Value {
 	call = r.onText(call)
 	r.limitMatches(call, true)
-	return replace(r, call, original)
+	return limitReplacement(r, call, original)
 }
 
 func checkBits(r *Realm, call goja.FunctionCall, original native) goja.Value {
@@ -132,15 +124,13 @@ func checkBits(r *Realm, call goja.FunctionCall, original native) goja.Value {
 	return original(call)
 }
 
-func replace(r *Realm, call goja.FunctionCall, original native) goja.Value {
-	call = r.onText(call)
-	r.limitMatches(call, false)
+func limitReplacement(r *Realm, call goja.FunctionCall, original native) goja.Value {
 	length := lengthOf(call.This)
 	if replacer := exportFunction(call.Argument(1)); replacer != nil {
 		size := length
-		return original(withArgument(call, 1, r.vm.ToValue(func(match goja.FunctionCall) goja.Value {
-			replacement := r.text(replacer(match))
-			size += lengthOf(replacement) - lengthOf(match.Argument(0))
+		return original(withArgument(call, 1, r.vm.ToValue(func(found goja.FunctionCall) goja.Value {
+			replacement := r.text(replacer(found))
+			size += lengthOf(replacement) - lengthOf(found.Argument(0))
 			checkCharacters(r.vm, size)
 			return replacement
 		})))
@@ -167,16 +157,16 @@ func (r *Realm) measureReplacement(call goja.FunctionCall, original native) {
 	groups := float64(strings.Count(replacement, "$")) - before - after
 	length := lengthOf(call.This)
 	size := length
-	original(withArgument(call, 1, r.vm.ToValue(func(match goja.FunctionCall) goja.Value {
+	original(withArgument(call, 1, r.vm.ToValue(func(found goja.FunctionCall) goja.Value {
 		maxGroup, position := 0.0, 0.0
-		for _, argument := range match.Arguments {
+		for _, argument := range found.Arguments {
 			if goja.IsNumber(argument) {
 				position = argument.ToFloat()
 				break
 			}
 			maxGroup = max(maxGroup, lengthOf(argument))
 		}
-		size += lengthOf(call.Argument(1)) - lengthOf(match.Argument(0))
+		size += lengthOf(call.Argument(1)) - lengthOf(found.Argument(0))
 		size += groups*maxGroup + before*position + after*(length-position)
 		checkCharacters(r.vm, size)
 		return r.vm.ToValue("")
