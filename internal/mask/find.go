@@ -67,6 +67,9 @@ func (m *Masker) findIn(view string, at location, isDecoded, isLast bool) (found
 			!m.isGroupedByChance(s, occurrence{view, i, end}, at) {
 			found = append(found, match{i, end, s.value, s.isCard})
 			m.learnForm(view[i:end], s) // a reply may echo it
+			if at.origin == byScript {
+				s.noteJoined(occurrence{view, i, end})
+			}
 		}
 		if card, end := cardAt(view, i); end > 0 && (isDecoded || isLast) {
 			found = append(found, match{i, end, card, true})

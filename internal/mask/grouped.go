@@ -31,7 +31,8 @@ func (m *Masker) groupedAt(text string, start int, made bool) (found *secret, en
 			separator, hasWords = separatorAt(text[i:])
 		case s == nil || s.onlyUnderName:
 		case groups == 2 && slices.Contains([]string{".", ",", ":"}, separator): // an amount or a time
-		case hasWords && (!long && !made || groups == 2): // "press 1 or 2 or 3"
+		case hasWords && !made && (!long || groups == 2): // "press 1 or 2 or 3"
+		case hasWords && len(digits) == 2: // "press 1 or 2"
 		case made, long, groups >= 4, startsValue(text, start) && endsValue(text, i):
 			found, end = s, i
 		}
@@ -43,54 +44,75 @@ func (m *Masker) groupedAt(text string, start int, made bool) (found *secret, en
 	}
 }
 
-// piece is a short value in JSON text, at text[start:end], or the one digit in a longer value.
+// piece is a short value in JSON text, at text[start:end], or the one number in a value.
 type piece struct {
 	start, end    int
 	text          string
 	before, after string // the rest of that value
 }
 
-// pieceOf returns the part of a value that may be a piece of a secret.
-func pieceOf(text string) (p piece, ok bool) {
-	const maxPiece = 6
-	if i := strings.IndexAny(text, digitCharacters); i >= 0 && i == strings.LastIndexAny(text, digitCharacters) &&
-		len(text) > 2 {
-		return piece{text: text[i : i+1], before: text[:i], after: text[i+1:]}, true
+const maxPiece = 6
+
+// piecesOf returns two readings of a value that may be a piece of a secret. They differ for one
+// such as "4," or "a4": the first takes its number alone, and the second the whole.
+func piecesOf(text string) (readings [2]piece, ok bool) {
+	readings = [2]piece{{text: text}, {text: text}}
+	isShort := text != "" && len(text) <= maxPiece
+	start, end := strings.IndexAny(text, digitCharacters), strings.LastIndexAny(text, digitCharacters)+1
+	if start < 0 || end-start > maxPiece || !isDigits(text[start:end]) {
+		return readings, isShort
 	}
-	return piece{text: text}, text != "" && len(text) <= maxPiece
+	readings[0] = piece{text: text[start:end], before: text[:start], after: text[end:]}
+	if !isShort {
+		readings[1] = readings[0]
+	}
+	return readings, true
+}
+
+// spelledBy returns the secret that the most pieces from the first on spell, and those pieces; or nil.
+func (m *Masker) spelledBy(pieces []piece) (found *secret, row []piece) {
+	const maxPieces = 64
+	if m.starts[pieces[0].text[0]] == 0 {
+		return nil, nil
+	}
+	var joined []byte
+	for i, p := range pieces[:min(len(pieces), maxPieces)] {
+		joined = append(joined, p.text...)
+		if s := m.secretOf(string(joined)); s != nil && !s.onlyUnderName && i > 0 {
+			found, row = s, pieces[:i+1]
+		}
+	}
+	return found, row
 }
 
 // maskPieces masks the values in a row that together spell a secret, as those
 // of pin.split("") do. Values that the source gives are passed over.
 func (m *Masker) maskPieces(value string, root location) string {
-	const maxValue, maxPieces = 100, 64
-	var pieces []piece
+	const maxValue = 100
+	var readings [2][]piece
 	m.eachScalar(value, root, func(start, end int, at *location) {
 		if end-start > maxValue || at.isKey {
 			return
 		}
 		text := jsontext.Plain(value[start:end])
-		if p, ok := pieceOf(text); ok && !m.isAuthored(at.name, text) && !m.isInPieceMask(p) {
-			p.start, p.end = start, end
-			pieces = append(pieces, p)
+		if both, ok := piecesOf(text); ok && !m.isAuthored(at.name, text) && !m.isInPieceMask(both[0]) {
+			for i, p := range both {
+				p.start, p.end = start, end
+				readings[i] = append(readings[i], p)
+			}
 		}
 	})
 	masked := replacer{text: value}
-	for first := 0; first < len(pieces); first++ {
-		var found *secret
-		var joined []byte
-		last := first
-		for i := first; i < min(first+maxPieces, len(pieces)) && m.starts[pieces[first].text[0]] != 0; i++ {
-			joined = append(joined, pieces[i].text...)
-			if s := m.secretOf(string(joined)); s != nil && !s.onlyUnderName && i > first {
-				found, last = s, i
-			}
+	for first := 0; first < len(readings[0]); first++ {
+		found, row := m.spelledBy(readings[0][first:])
+		if other, longer := m.spelledBy(readings[1][first:]); len(longer) > len(row) {
+			found, row = other, longer
 		}
 		if found == nil {
 			continue
 		}
 		mask := m.secretMask(found.value)
-		for _, p := range pieces[first : last+1] {
+		for _, p := range row {
 			masked.replace(p.start, p.end, jsontext.Quote(p.before+mask+p.after))
 		}
 		if m.pieceMasks == nil {
@@ -98,8 +120,8 @@ func (m *Masker) maskPieces(value string, root location) string {
 		}
 		m.pieceMasks[mask] = true
 		// The same JSON may stand inside a form.
-		m.learnForm(strings.Trim(value[pieces[first].start:pieces[last].end], `"`), found)
-		first = last
+		m.learnForm(strings.Trim(value[row[0].start:row[len(row)-1].end], `"`), found)
+		first += len(row) - 1
 	}
 	return masked.String()
 }

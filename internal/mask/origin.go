@@ -149,6 +149,13 @@ func with(list []surroundings, s surroundings) []surroundings {
 	return append(list, s)
 }
 
+// noteJoined remembers what the script has joined the secret to, since a reply may echo that.
+func (s *secret) noteJoined(o occurrence) {
+	if !o.standsAlone() {
+		s.joined = with(s.joined, o.word())
+	}
+}
+
 // mayCoincide reports whether another value may well be equal to the secret.
 func (s *secret) mayCoincide() bool {
 	return s.isShort() || len(s.value) == shortSecret && isDigits(s.value)
@@ -175,9 +182,7 @@ func (m *Masker) mustMask(s *secret, o occurrence, at location) bool {
 	case m.isChance(s, o, at, name):
 		return false
 	case at.origin == byScript:
-		if !o.standsAlone() {
-			s.joined = with(s.joined, o.word())
-		}
+		s.noteJoined(o)
 		return true
 	case !s.isShort(), o.standsAlone(), o.isAmong(s.joined):
 		return true

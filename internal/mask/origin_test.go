@@ -51,6 +51,7 @@ func TestWhatAScriptMakesOfASecretIsMasked(t *testing.T) {
 		`vars.account + pin`, `"PIN" + pin`, `pin + "x"`, `Number("1" + pin)`, `vars.card + "1230" + pin`, `vars.account + "-" + pin`,
 		`pin.split("")`, `[...pin].map(Number)`, `({ a: pin.slice(0, 1), b: pin.slice(1) })`, `[...pin].join(" and ")`, `JSON.stringify([...pin])`,
 		`[...pin].map((d) => "digits/" + d + ".wav")`, `vars.card.slice(0, 15)`,
+		`[...pin].map((d) => d + ",")`, `[...pin].map((d) => "k" + d)`, `pin.match(/..?/g).map((pair) => "then " + pair)`,
 	}
 	for _, pin := range []string{"869", "8694", "869487"} {
 		for _, outlet := range outlets {
@@ -68,6 +69,10 @@ func TestWhatAScriptMakesOfASecretIsMasked(t *testing.T) {
 	_, text = call(t, "0869", "{}", `for (const d of pin) console.log("key " + d); console.log(+pin); const o = { a: "0869" }; o["a"] = pin; return o;`)
 	Equal(t, strings.Count(text, `"key [secret 1]"`), 4)
 	Lacks(t, text, "869")
+
+	_, text = call(t, "8694", `{"card":"4012888888881881","password":"a7bc9d"}`,
+		`return [vars.card.match(/.{4}/g).map((group) => group + ", "), vars.password.match(/.../g)];`)
+	Lacks(t, text, "4012", "8888", "a7b", "c9d")
 
 	masker := mask.New(mask.Settings{})
 	masker.LearnSecret("8694")
