@@ -58,7 +58,7 @@ func TestTracesStayWithinMaxBytes(t *testing.T) {
 	})
 }
 
-func TestATraceThatCannotFitEvictsNothing(t *testing.T) {
+func TestATraceThatCannotFitCostsNoOtherRun(t *testing.T) {
 	OnEachDatabase(t, func(t *testing.T, setting string) {
 		store := start(t, Open(t, setting, nil).Location(), 1<<20)
 		fill(t, store, 10)
@@ -68,15 +68,20 @@ func TestATraceThatCannotFitEvictsNothing(t *testing.T) {
 		}
 		output, err := json.Marshal(filler)
 		Must(t, err)
-		done := make(chan bool, 1)
-		store.Add(runs.Run{
-			Name: "s", Problem: true, Done: func(tryAgain bool) { done <- tryAgain },
-			Trace: &trace.Trace{ID: "large", StartedAt: time.Now(), Output: output},
-		})
-		Equal(t, <-done, false)
+		outputs := []json.RawMessage{[]byte("1"), []byte("2"), output, []byte("3")}
+		done := make(chan bool, len(outputs))
+		for n, output := range outputs {
+			store.Add(runs.Run{
+				Name: "s", Problem: true, Done: func(tryAgain bool) { done <- tryAgain },
+				Trace: &trace.Trace{ID: fmt.Sprint("later", n), StartedAt: time.Now(), Output: output},
+			})
+		}
+		for range outputs {
+			Equal(t, <-done, false)
+		}
 		page, err := store.Search(t.Context(), runs.Filter{Limit: 500})
 		Must(t, err)
-		Equal(t, len(page.Runs), 10)
+		Equal(t, len(page.Runs), 13)
 		Equal(t, store.Dropped.Problem.Load(), 1)
 	})
 }

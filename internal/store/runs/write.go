@@ -108,7 +108,14 @@ func (s *Store) writeBlock(batch []waiting) (n int, isStored bool, err error) {
 	problem := batch[0].Problem
 	b := s.openBlock(problem)
 	for ; n < len(batch) && batch[n].Problem == problem && !s.isFull(b); n++ {
-		if w := &batch[n]; !w.MayBeStored || !s.IsKept(ctx, w.ID) { // a search shows once what is stored twice
+		w := &batch[n]
+		if len(w.text) > s.blockBytes() { // it may find no room, so it shares no block
+			if n > 0 {
+				break
+			}
+			b = &block{problem: problem}
+		}
+		if !w.MayBeStored || !s.IsKept(ctx, w.ID) { // a search shows once what is stored twice
 			b.add(w.entry, w.text)
 		}
 	}
@@ -141,10 +148,12 @@ func (s *Store) openBlock(problem bool) *block {
 	return b
 }
 
-// isFull keeps blocks small beside traces.maxBytes, since they are evicted whole.
 func (s *Store) isFull(b *block) bool {
-	return len(b.entries) >= maxBlockRuns || len(b.traces) > min(maxBlockBytes, s.settings().MaxBytes/16)
+	return len(b.entries) >= maxBlockRuns || len(b.traces) > s.blockBytes()
 }
+
+// blockBytes keeps blocks small beside traces.maxBytes, since they are evicted whole.
+func (s *Store) blockBytes() int { return min(maxBlockBytes, s.settings().MaxBytes/16) }
 
 func (s *Store) commit(ctx context.Context, db *database.DB, b *block, p packed, added []waiting) error {
 	inTx := db.InTx
