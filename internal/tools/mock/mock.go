@@ -6,6 +6,7 @@ package mock
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -159,8 +160,11 @@ func (t *Transport) Answer(ctx context.Context, request Request) (*http.Response
 		}
 		nearMiss = cmp.Or(nearMiss, "; the first for that URL wants another "+misses[0].Path)
 	}
-	const format = "%w in %s matches %s %s%s"
-	return nil, engine.Abort(fmt.Errorf(format, httpcall.ErrNoRule, t.name, request.Method, request.URL, nearMiss))
+	err := fmt.Errorf("%w in %s matches %s %s", httpcall.ErrNoRule, t.name, request.Method, request.URL)
+	if nearMiss != "" { // it is not ErrNoRule, so that a login which fails its rule gets no token
+		err = errors.New(err.Error() + nearMiss)
+	}
+	return nil, engine.Abort(err)
 }
 
 func (r reply) answer(ctx context.Context) (*http.Response, error) {
