@@ -272,10 +272,19 @@ func TestRepliesThatAScriptHasDroppedAreFreed(t *testing.T) {
 		live = append(live, int64(memory.HeapAlloc))
 		return func(context.Context) (engine.Result, error) { return engine.Result{Branch: "Done"}, nil }
 	}
-	for _, read := range []string{"Fetch().branch", "Fetch().data.page", "Fetch().data.meta"} {
+	small := echo
+	small.Name, small.Prepare = "Small", func(*engine.Input) engine.Call {
+		data := engine.Field{Name: "data", Value: engine.MustJSON(`[{"tags":["a"]}]`)}
+		return func(context.Context) (engine.Result, error) {
+			return engine.Result{Branch: "Done", Outputs: []engine.Field{data}}, nil
+		}
+	}
+	for _, read := range []string{
+		"Fetch().branch", "Fetch().data.page", "Fetch().data.meta", "kept.push(Small().data), Fetch().data.page",
+	} {
 		live = nil
-		source := "vars.first = Fetch(); Measure(); for (let i = 0; i < 60; i++) " + read + "; Measure();"
-		_, err := compile(t, fetching(t, measure), source).Run(t.Context(), engine.Contact{})
+		source := "const kept = []; vars.first = Fetch(); Measure(); for (let i = 0; i < 60; i++) " + read + "; Measure(); kept.pop();"
+		_, err := compile(t, fetching(t, measure, small), source).Run(t.Context(), engine.Contact{})
 		Must(t, err)
 		if held := (live[1] - live[0]) >> 20; held > 20 {
 			t.Errorf("after 60 times %s, the run holds %d MB", read, held)

@@ -10,8 +10,8 @@ import (
 	"github.com/dop251/goja"
 )
 
-// groupBytes is about how much JSON a group covers before the next one starts.
-const groupBytes = 1 << 20
+// groupBytes is how much JSON may share a group, and so the most that a kept value holds of others.
+const groupBytes = 256 << 10
 
 // group has the properties that wait in some JSON, at any depth. Their accessors refer to it, and the
 // Converter holds only its latest group strongly, so an earlier one is collected with the last of its objects.
@@ -24,7 +24,7 @@ type group struct {
 
 // groupFor returns the group for JSON that has come into the run.
 func (c *Converter) groupFor(text string) *group {
-	if c.latest != nil && c.latest.bytes > groupBytes {
+	if c.latest != nil && c.latest.bytes+len(text) > groupBytes {
 		c.earlier = slices.DeleteFunc(c.earlier, func(g weak.Pointer[group]) bool { return g.Value() == nil })
 		c.earlier, c.latest = append(c.earlier, weak.Make(c.latest)), nil
 	}
