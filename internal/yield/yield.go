@@ -28,7 +28,8 @@ func Now() { process.yield() }
 type yielder struct {
 	gosched  func()
 	began    time.Time
-	yields   atomic.Int64
+	stages   atomic.Int64 // that have ended since credit was last settled
+	settled  atomic.Int64 // when that was, since began
 	credit   atomic.Int64 // an update that a race loses does no harm
 	resumeAt atomic.Int64 // since began
 }
@@ -38,13 +39,14 @@ func (y *yielder) yield() {
 	if before < time.Duration(y.resumeAt.Load()) {
 		return
 	}
-	own := y.yields.Add(1)
+	y.stages.Add(1)
 	y.gosched()
-	after, stages := time.Since(y.began), y.yields.Load()-own+1
-	waited := after - before
-	credit := time.Duration(y.credit.Load()) + time.Duration(stages)*maxStage - waited
+	after := time.Since(y.began)
+	// Many wait through the same time, which is charged once.
+	uncharged := after - max(before, time.Duration(y.settled.Swap(int64(after))))
+	credit := time.Duration(y.credit.Load()) + time.Duration(y.stages.Swap(0))*maxStage - uncharged
 	y.credit.Store(int64(min(max(credit, 0), maxCredit)))
 	if credit < 0 {
-		y.resumeAt.Store(int64(after + min(pauseFactor*waited, maxPause)))
+		y.resumeAt.Store(int64(after + min(pauseFactor*(after-before), maxPause)))
 	}
 }

@@ -1,6 +1,7 @@
 package yield
 
 import (
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -23,7 +24,7 @@ func TestYieldsPauseOnlyBehindOtherWork(t *testing.T) {
 				y.gosched = func() {
 					waits++
 					if waits != c.stallsAt {
-						y.yields.Add(c.others)
+						y.stages.Add(c.others)
 					}
 					time.Sleep(10 * time.Millisecond)
 				}
@@ -37,4 +38,28 @@ func TestYieldsPauseOnlyBehindOtherWork(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAStallIsChargedOnceForAllWhoWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var running sync.Mutex
+		y := &yielder{began: time.Now(), gosched: func() {
+			running.Unlock()
+			time.Sleep(maxCredit / 2)
+			running.Lock()
+		}}
+		y.credit.Store(int64(maxCredit))
+		var waiters sync.WaitGroup
+		for range 64 {
+			waiters.Go(func() {
+				running.Lock()
+				defer running.Unlock()
+				y.yield()
+			})
+		}
+		waiters.Wait()
+		if pause := time.Duration(y.resumeAt.Load()); pause != 0 {
+			t.Fatalf("yields are paused until %v", pause)
+		}
+	})
 }
