@@ -105,9 +105,11 @@ func (l Location) openSQLite(ctx context.Context, schema *Schema) (*DB, func() e
 		file.Close()
 	}
 	// The driver sorts these, so none may be given twice.
-	pragmas := []string{"busy_timeout(3000)", "journal_mode(WAL)", "journal_size_limit(4194304)", "secure_delete(ON)"}
+	pragmas := []string{
+		"busy_timeout(3000)", "journal_mode(WAL)", "journal_size_limit(4194304)", "secure_delete(ON)", "fullfsync(ON)",
+	}
 	if schema.Durable {
-		pragmas = append(pragmas, "synchronous(FULL)", "fullfsync(ON)")
+		pragmas = append(pragmas, "synchronous(FULL)")
 	} else {
 		pragmas = append(pragmas, "synchronous(NORMAL)", "auto_vacuum(INCREMENTAL)")
 	}

@@ -23,6 +23,22 @@ func TestADurableCommitWaitsForTheDisk(t *testing.T) {
 	}
 }
 
+func TestADurableCommitWaitsForTheDiskAndNoOtherDoes(t *testing.T) {
+	db, err := database.Location{Dir: t.TempDir()}.Open(t.Context(), &database.Schema{Name: "example"})
+	Must(t, err)
+	var settings []string
+	note := func(tx *sql.Tx) error {
+		var synchronous, fullfsync int
+		err := tx.QueryRow(`SELECT * FROM pragma_synchronous, pragma_fullfsync`).Scan(&synchronous, &fullfsync)
+		settings = append(settings, fmt.Sprint(synchronous, fullfsync))
+		return err
+	}
+	Must(t, db.InDurableTx(t.Context(), note))
+	Must(t, db.InTx(t.Context(), note))
+	Equal(t, settings, []string{"2 1", "1 1"})
+	Must(t, db.Close())
+}
+
 func TestAStatementThatIsKeptActsAsANewOne(t *testing.T) {
 	schema := &database.Schema{Name: "example", Steps: []string{`CREATE TABLE numbers (n integer PRIMARY KEY)`}}
 	db, err := database.Location{Dir: t.TempDir()}.Open(t.Context(), schema)
