@@ -39,10 +39,9 @@ type recorder struct {
 	inputs       recordedInputs
 	snapshot     []Field // of the variables, as last recorded
 	finalChanges changes
-	room         int // bytes left for values
-	logRoom      int // and for console steps, which large replies must not crowd out
-	changeRoom   int // and for the changes of variables, which must not crowd out the replies that a replay needs
-	isTruncated  bool
+	room         room // for values
+	logRoom      room // for console steps, which large replies must not crowd out
+	changeRoom   room // for the changes of variables; a replay needs none, so they do not truncate a trace
 	hasLogs      bool
 	hasFailures  bool
 
@@ -77,8 +76,8 @@ func (c *recorder) start(ctx context.Context, script *Script, contact *Contact) 
 	if j := c.inputs.journal; j != nil {
 		c.started = j.Started
 	}
-	c.room = script.engine.config.Limits.TraceBytes
-	c.logRoom, c.changeRoom = c.room/4, c.room
+	limit := script.engine.config.Limits.TraceBytes
+	c.room.left, c.logRoom.left, c.changeRoom.left = limit, limit/4, limit
 }
 
 func (c *recorder) elapsed() time.Duration { return clock.Now(c.ctx).Sub(c.started) }
@@ -127,21 +126,19 @@ func (c *recorder) action(v *invocation, outputs []Field) *step {
 }
 
 func (c *recorder) log(action string, stack compile.Stack, arguments []JSON) {
-	if c.logRoom < 0 {
+	if c.logRoom.left < 0 {
 		return
 	}
 	c.hasLogs = true
-	c.logRoom -= stepOverhead
+	c.logRoom.left -= stepOverhead
 	for i, argument := range arguments {
-		if size := len(argument.text); size <= max(c.logRoom, smallValue) {
-			c.logRoom -= size
-		} else {
+		if !c.logRoom.take(len(argument.text)) {
 			arguments[i] = c.drop(Field{Value: argument})
 		}
 	}
 	s := &step{action: action, caption: action, stack: stack, start: c.elapsed(), logged: arguments}
-	if c.logRoom < 0 {
-		c.isTruncated = true
+	if c.logRoom.left < 0 {
+		c.logRoom.isExceeded = true
 		s.logged = append(s.logged, TextJSON("[later console output is not recorded]"))
 	}
 	c.steps = append(c.steps, s)
@@ -159,20 +156,27 @@ func (c *recorder) hasReceived(text string) bool {
 	})
 }
 
-// fits takes room for a value, if there is any.
-func fits(room *int, size int) bool {
-	if size > max(*room, smallValue) {
+// room is the bytes that a trace has left for one kind of value.
+type room struct {
+	left       int
+	isExceeded bool // something has been left out
+}
+
+// take reports whether a value fits.
+func (r *room) take(size int) bool {
+	if size > max(r.left, smallValue) {
+		r.isExceeded = true
 		return false
 	}
-	*room -= size
+	r.left -= size
 	return true
 }
 
 // keepFields returns fields, or a copy in which those that do not fit are dropped.
-func (c *recorder) keepFields(room *int, fields []Field) []Field {
+func (c *recorder) keepFields(room *room, fields []Field) []Field {
 	kept := fields
 	for i, field := range fields {
-		if !fits(room, len(field.Value.text)) {
+		if !room.take(len(field.Value.text)) {
 			if &kept[0] == &fields[0] {
 				kept = slices.Clone(fields)
 			}
@@ -184,7 +188,6 @@ func (c *recorder) keepFields(room *int, fields []Field) []Field {
 
 // drop returns the stand-in for a value, whose secrets must still be masked elsewhere.
 func (c *recorder) drop(field Field) JSON {
-	c.isTruncated = true
 	c.masker().LearnJSON(field.Name, field.Value.text)
 	return TextJSON(notRecorded(len(field.Value.text)))
 }
@@ -200,11 +203,10 @@ func (c *recorder) keepAttempts(attempts []trace.Attempt) []trace.Attempt {
 				headerBytes += len(name) + len(value)
 			}
 		}
-		keepURL := fits(&c.room, len(a.URL))
-		keepHeaders := fits(&c.room, headerBytes)
-		keepBody := fits(&c.room, len(a.Body))
+		keepURL := c.room.take(len(a.URL))
+		keepHeaders := c.room.take(headerBytes)
+		keepBody := c.room.take(len(a.Body))
 		if !keepURL || !keepHeaders || !keepBody {
-			c.isTruncated = true
 			c.masker().LearnAttempt(a)
 		}
 		if !keepURL {
@@ -277,7 +279,7 @@ func (c *recorder) finish(output JSON, failure *Error) *Outcome {
 
 func (c *recorder) build(output JSON, failure *Error) *trace.Trace {
 	// The variables and the output have room of their own.
-	c.room = 2 * MaxInputBytes
+	c.room.left = 2 * MaxInputBytes
 	vars := slices.Clone(c.contact.Tables)
 	for name, value := range c.contact.Vars.Members() {
 		vars = append(vars, Field{name, value})
@@ -297,7 +299,7 @@ func (c *recorder) build(output JSON, failure *Error) *trace.Trace {
 		Error:      failure,
 		Replay:     c.inputs.recorded,
 	}
-	t.Truncated = c.isTruncated || c.inputs.isCutShort
+	t.Truncated = c.room.isExceeded || c.logRoom.isExceeded || c.inputs.isCutShort
 	if t.Replay.Clock == nil {
 		t.Replay.Clock = [][2]int64{}
 	}

@@ -129,4 +129,5 @@ func TestAGrowingVariableLeavesRoomForTheResults(t *testing.T) {
 	last := outcome.Trace.Steps[39]
 	Equal(t, strings.Contains(string(last.VarsChanged), "bytes not recorded"), true)
 	Equal(t, strings.Contains(string(last.Outputs), strings.Repeat("x", 1000)), true)
+	Equal(t, outcome.Trace.Truncated, false) // or a replay could not judge it
 }

@@ -121,7 +121,7 @@ func (r *Runtime) Conceal(secret string) { r.recorder.masker().LearnSecret(secre
 
 // Log records a console step: level is "log", "warn" or "error".
 func (r *Runtime) Log(level string, arguments []JSON) {
-	if r.recorder.logRoom >= 0 {
+	if r.recorder.logRoom.left >= 0 {
 		r.learnSecretVars()
 	}
 	r.recorder.log("console."+level, r.stack(), arguments)
