@@ -51,7 +51,8 @@ func TestTheKeyFileAlwaysDecrypts(t *testing.T) {
 }
 
 func TestAKeyThatWillNotDoIsExplained(t *testing.T) {
-	for settings, key := range map[string]string{"database: postgres://127.0.0.1:1/example": "", "": Key + ",short"} {
+	noServer := "database: postgres:///example?host=" + t.TempDir()
+	for settings, key := range map[string]string{noServer: "", "": Key + ",short"} {
 		result := OpenWith(t, settings+quick, project.Options{Key: key}).Eval(`Webhook({ url: "https://a.example" })`)
 		Equal(t, Verdict(result), "Error not_stored")
 		Contains(t, result.String(), "CALLSCRIPT_KEY", "openssl rand")

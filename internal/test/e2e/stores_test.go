@@ -127,7 +127,8 @@ func TestReplicasBehindPgBouncer(t *testing.T) {
 
 func TestASharedDatabaseNeedsAKey(t *testing.T) {
 	t.Parallel()
-	dir := files{"callscript.yaml": "database: postgres://127.0.0.1:1/example", "s.js": notifies}.writeTo(t, t.TempDir())
+	noServer := "database: postgres:///example?host=" + t.TempDir()
+	dir := files{"callscript.yaml": noServer, "s.js": notifies}.writeTo(t, t.TempDir())
 	for _, arguments := range []string{"serve --listen 127.0.0.1:0", "run s.js", "deliveries work"} {
 		command := exec.CommandContext(t.Context(), "callscript", strings.Fields(arguments)...)
 		command.Dir, command.Env = dir, append(os.Environ(), "CALLSCRIPT_KEY=")
