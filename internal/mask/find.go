@@ -17,11 +17,14 @@ type match struct {
 	isCard     bool
 }
 
+// byPosition puts the longest match at an offset first.
+func byPosition(a, b match) int { return cmp.Or(a.start-b.start, b.end-a.end) }
+
 // maxEncodings allows for a URL in the query of a URL in a form.
 const maxEncodings = 4
 
 // findAll looks in text as it stands and as it reads after each percent-decoding,
-// however much of it was encoded. The longest match at an offset comes first.
+// however much of it was encoded.
 func (m *Masker) findAll(text string, at location) (found []match) {
 	views, offsets := []string{text}, [][]int32{}
 	for len(offsets) < maxEncodings {
@@ -43,7 +46,7 @@ func (m *Masker) findAll(text string, at location) (found []match) {
 			found = append(found, inView)
 		}
 	}
-	slices.SortStableFunc(found, func(a, b match) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+	slices.SortStableFunc(found, byPosition)
 	return found
 }
 

@@ -162,23 +162,6 @@ func (m *Masker) learnStep(s *trace.Step) {
 	m.LearnJSON("", textOf(s.VarsChanged))
 }
 
-// maskPiecesAcross finds a secret that goes out a piece to a step, as in a loop of prompts.
-func (m *Masker) maskPiecesAcross(steps []trace.Step) {
-	if len(steps) < 2 || len(m.secrets) == 0 {
-		return
-	}
-	var all jsontext.Array
-	for i := range steps {
-		all.Add(string(steps[i].Inputs))
-	}
-	inputs := all.String()
-	if masked := m.maskPieces(inputs, location{origin: byScript}); masked != inputs {
-		for i, value := range slices.Collect(jsontext.Items(masked)) {
-			steps[i].Inputs = json.RawMessage(value)
-		}
-	}
-}
-
 func (m *Masker) maskStep(s *trace.Step) {
 	made := location{origin: byScript}
 	s.Caption = m.text(s.Caption, location{origin: byScript, name: "caption"})
@@ -199,11 +182,13 @@ func (m *Masker) maskStep(s *trace.Step) {
 }
 
 func (m *Masker) maskArguments(s *trace.Step) {
+	named := namedInputs(s)
+	if len(m.secrets) > 0 {
+		named = m.maskPieces(named, location{origin: byScript})
+	}
 	var arguments jsontext.Array
-	index := 0
-	for argument := range jsontext.Items(m.maskPieces(string(s.Inputs), location{origin: byScript})) {
-		arguments.Add(m.json(argument, location{origin: byScript, name: ConsoleArgument(s.Line, index)}))
-		index++
+	for name, argument := range jsontext.Members(named) {
+		arguments.Add(m.json(argument, location{origin: byScript, name: name}))
 	}
 	s.Inputs = json.RawMessage(arguments.String())
 }

@@ -52,6 +52,8 @@ func TestWhatAScriptMakesOfASecretIsMasked(t *testing.T) {
 		`pin.split("")`, `[...pin].map(Number)`, `({ a: pin.slice(0, 1), b: pin.slice(1) })`, `[...pin].join(" and ")`, `JSON.stringify([...pin])`,
 		`[...pin].map((d) => "digits/" + d + ".wav")`, `vars.card.slice(0, 15)`,
 		`[...pin].map((d) => d + ",")`, `[...pin].map((d) => "k" + d)`, `pin.match(/..?/g).map((pair) => "then " + pair)`,
+		`[...pin].map((d) => d + ".mp3")`, `[...pin].flatMap((d) => ["digits/" + d, '<break time="300ms"/>'])`,
+		`[...pin].flatMap((d) => [d + ".wav", "silence/" + d.length])`,
 	}
 	for _, pin := range []string{"869", "8694", "869487"} {
 		for _, outlet := range outlets {
@@ -70,13 +72,31 @@ func TestWhatAScriptMakesOfASecretIsMasked(t *testing.T) {
 	Equal(t, strings.Count(text, `"key [secret 1]"`), 4)
 	Lacks(t, text, "869")
 
-	_, text = call(t, "8694", `{"card":"4012888888881881","password":"a7bc9d"}`,
-		`return [vars.card.match(/.{4}/g).map((group) => group + ", "), vars.password.match(/.../g)];`)
-	Lacks(t, text, "4012", "8888", "a7b", "c9d")
+	_, text = call(t, "8694", `{"password":"a7bc9d"}`, `return [vars.password.match(/.../g), vars.password.match(/../g)];`)
+	Lacks(t, text, "a7", "7b", "c9", "9d")
+	_, text = call(t, "8694", "{}", `return [...pin].map((d, i) => ({ id: "digit-" + (10 + i), at: i, d }));`)
+	Contains(t, text, `{"id":"digit-10","at":0,"d":"[secret 1]"}`, `{"id":"digit-13","at":3,"d":"[secret 1]"}`)
 
 	masker := mask.New(mask.Settings{})
 	masker.LearnSecret("8694")
 	Equal(t, masker.Text("PIN8694 ok, order A8694"), "PIN[secret 1] ok, order A8694")
+}
+
+func TestACardIsMaskedHoweverItIsReadBack(t *testing.T) {
+	for _, source := range []string{
+		`return groups.map((g) => g + ", ");`,
+		`return groups.flatMap((g) => [g, "silence/250.wav"]);`,
+		`return groups.map((g) => g + '<break time="300ms"/>');`,
+		`return groups.map((g, i) => "group " + (i + 5) + ": " + g);`,
+		`return groups.map((g, i) => ["first ", "then ", "then ", "and last "][i] + g);`,
+		`return groups.map((g, i) => "group " + (i + 5) + ": " + g).join(". ");`,
+		`return groups.map((g) => [...g].join(" "));`,
+		`Play({ say: groups.map((g) => [...g].join(" ")).join(", ") });`,
+		`for (const g of groups) { Play({ say: g + "." }); Play({ file: "silence/" + g.length + ".wav" }); }`,
+	} {
+		_, text := call(t, "7777", `{"card":"4012888888881881"}`, `const groups = vars.card.match(/.{4}/g);`+"\n"+source)
+		Lacks(t, text, "4012", "4 0 1", "888", "8 8")
+	}
 }
 
 func TestWhatCannotHaveComeFromASecretIsNotMasked(t *testing.T) {
@@ -87,6 +107,10 @@ func TestWhatCannotHaveComeFromASecretIsNotMasked(t *testing.T) {
 		{"2500", `if (pin < 2500 + 1) throw 1`, `pin < 2500 + 1`},
 		{"2", `Play({ say: "Press 2 for " + vars.account + ", not " + pin })`, `Press 2 for 55501234, not [secret 1]`},
 		{"123", `Play({ say: "Press 1, 2, 3." })`, `Press 1, 2, 3.`},
+		{"1017", `console.log("Wait 10 min", "Queue 17 now")`, `["Wait 10 min","Queue 17 now"]`},
+		{"1234", `console.log([1, 2, 3, 4].map((key) => "Press " + key + " for " + "abcd"[key - 1]).join(". "))`, `Press 1 for a. Press 2 for b`},
+		{"041017", `console.log("2027-01-" + "04T10" + ":17")`, `2027-01-04T10:17`},
+		{"2345", `return [1, 2, 3, 4, 5].map((count) => ({ count, state: "abcdef"[count] }))`, `{"count":3,"state":"d"}`},
 		{"200", `return { status: RestApi({ endpoint: "e" }).statusCode }`, "{\"status\":200}\n"},
 		{"200", `RestApi({ endpoint: "e" })`, `"statusCode":200`},
 		{"1234", `console.log(vars.account + pin)`, `55501234[secret 1]`},
@@ -117,6 +141,26 @@ func TestASecretIsFoundWhateverItIsJoinedTo(t *testing.T) {
 		masker := mask.New(mask.Settings{})
 		masker.LearnSecret(secret)
 		if got := masker.ScriptText(around.Draw(t, "before") + secret + around.Draw(t, "after")); strings.Contains(got, secret) {
+			t.Fatal(got)
+		}
+	})
+}
+
+func TestASplitSecretIsFoundWhateverRepeatsAroundItsPieces(t *testing.T) {
+	Property(t, func(t *rapid.T) {
+		pieces := rapid.SliceOfN(rapid.StringMatching(`[6-9]{1,4}`), 3, 6).Draw(t, "pieces")
+		before := rapid.StringMatching(`([a-c0-5 é"]{0,6}[a-c/ ])?`).Draw(t, "before")
+		after := rapid.StringMatching(`([a-c., ][a-c0-5 é"]{0,6})?`).Draw(t, "after")
+		between := rapid.SliceOfN(rapid.StringMatching(`x[a-c0-5 /.]{0,12}`), 0, 2).Draw(t, "between")
+		var values []string
+		for _, piece := range pieces {
+			values = append(append(values, before+piece+after), between...)
+		}
+		text, _ := json.Marshal(values)
+		masker := mask.New(mask.Settings{})
+		masker.LearnSecret(strings.Join(pieces, ""))
+		got := masker.ScriptText(string(text))
+		if strings.ContainsAny(got, "6789") || strings.Count(got, "[secret 1]") != len(pieces) || !json.Valid([]byte(got)) {
 			t.Fatal(got)
 		}
 	})
