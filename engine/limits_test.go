@@ -50,6 +50,10 @@ func TestEndlessScriptsAreStopped(t *testing.T) {
 		"[...('é' + '0'.repeat(900000)).matchAll(/0/g)]",
 		"('a'.repeat(11) + '!').repeat(80000).match(/(a+)+b|!/g)",
 		"('a'.repeat(11) + '!').repeat(80000).split(new RegExp('(a+)+b|!'))",
+		"('a'.repeat(11) + '!').repeat(80000).split(/(a+)+b|!/y)",
+		"(' '.repeat(500) + 'x,').repeat(2000).replace(/ *;|,/g, '')",
+		"(' '.repeat(60) + 'x,').repeat(500).repeat(30).replaceAll(/ * *;|,/g, '')",
+		"'a'.repeat(64).replace(/(a|aa?){1,9}[;,]|./g, '')",
 		"Promise.resolve().then(function again() { Promise.resolve().then(again); })",
 		"Promise.resolve().then([].flat.bind({ length: 2 ** 53 }))",
 		"return { toJSON() { for (;;) {} } }",
@@ -203,15 +207,17 @@ func TestManyLargeStringsDoNotPassTheMemoryLimitTogether(t *testing.T) {
 // On goja's slow path each of these would take minutes.
 func TestSearchingALongTextTakesLinearTime(t *testing.T) {
 	e := newEngine(t, engine.Limits{ScriptTime: 30 * time.Second})
-	const before = `[..."a".matchAll(/(a)+/g)]; new RegExp("a"); "a".repeat(100).replace(/(a)+/g, "");
+	const before = `[..."a".matchAll(/(a)+/g)]; new RegExp("a"); "a".repeat(100).replace(/(a)+a/g, "");
 		const text = "é" + "word, ".repeat(150000); return `
 	for search, want := range map[string]string{
 		`text.replace(/,/g, "").length`:                                                 "750001",
-		`text.replaceAll(/(, )+/g, "").length`:                                          "600001",
+		`text.replaceAll(/(,)+ /g, "").length`:                                          "600001",
 		`text.split(/,/).length`:                                                        "150001",
-		`text.split(/(?:;)+/).length`:                                                   "1",
-		`text.match(/(?:word)+/g).length`:                                               "150000",
+		`text.split(/(?:;)+!/).length`:                                                  "1",
+		`text.match(/(?:word)+,/g).length`:                                              "150000",
 		`[...text.matchAll(/w/g)].at(-1).index`:                                         "899995",
+		`text.replaceAll(/(?:é|wor)+d/gy, "").length`:                                   "899996",
+		`("😀" + text).split(/x*x*/u).length`:                                            "900002",
 		`(text + text).replace(/\s/g, "").length`:                                       "1500002",
 		`[..."é\ud800,".repeat(9).matchAll(/é(.)/g)].map((m) => m[1].charCodeAt(0))[8]`: "55296",
 	} {

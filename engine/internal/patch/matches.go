@@ -4,21 +4,35 @@ package patch
 // RegExp.prototype alone: once that has changed, goja's replace and split take quadratic time.
 
 import (
-	"regexp"
+	"math"
 	"strings"
 
 	"github.com/dop251/goja"
 )
 
 const (
-	// longText is the length from which the matches of one search can take too much time or memory.
+	// longText is the length from which the matches of any search can take too much time or memory.
 	longText = 1 << 20
-	// shortText has room for few matches that backtrack at length, and each of those has its own limit.
-	shortText = 64
+	// shortText is searched quickly even by a pattern that backtracks exponentially.
+	shortText = 16
 )
 
-// repeatedGroup marks a pattern that may backtrack exponentially.
-var repeatedGroup = regexp.MustCompile(`\)[*+{]`)
+// safeLength returns the length of text that a pattern searches in about a second at worst. Each
+// quantifier can multiply the steps by that length, and a repeated group makes them exponential.
+func safeLength(pattern string) float64 {
+	const steps = 1e9
+	degree := 1.0
+	for i := 1; i < len(pattern)-1; i++ { // a quantifier at the very end never backtracks
+		c, previous := pattern[i], pattern[i-1]
+		switch {
+		case previous == ')' && (c == '*' || c == '+' || c == '{'):
+			return shortText
+		case c == '*' || c == '+' || c == ',' && '0' <= previous && previous <= '9': // as in {2,}
+			degree++
+		}
+	}
+	return min(math.Pow(steps, 1/degree), longText)
+}
 
 // limitMatches comes before a built-in that finds every match before it returns, and
 // that nothing can interrupt. With findsAll it does so whatever the pattern's flags.
@@ -27,10 +41,9 @@ func (r *Realm) limitMatches(call goja.FunctionCall, findsAll bool) {
 	length, count := lengthOf(call.This), 0.0
 	switch pattern := call.Argument(0).(type) {
 	case *goja.Object:
-		if length > shortText && pattern.ClassName() == "RegExp" &&
-			(length > longText || repeatedGroup.MatchString(pattern.Get("source").String())) &&
+		if length > shortText && pattern.ClassName() == "RegExp" && length > safeLength(pattern.Get("source").String()) &&
 			(findsAll || pattern.Get("global").ToBoolean()) {
-			count = r.countMatches(pattern, call.This)
+			count = r.countMatches(pattern, call.This, findsAll)
 		}
 	case goja.String:
 		if length > longText && findsAll {
@@ -41,18 +54,26 @@ func (r *Realm) limitMatches(call goja.FunctionCall, findsAll bool) {
 	r.reserve(count * bytesEach)
 }
 
-var matchCounter = goja.MustCompile("", `(pattern, text) => {
-	const copy = pattern.global ? new RegExp(pattern) : new RegExp(pattern, pattern.flags + "g");
+// matchCounter searches with a copy of the pattern. One with other flags must be compiled, so it is kept.
+var matchCounter = goja.MustCompile("", `((copies) => (pattern, text, findsAll) => {
+	const copy = findsAll
+		? copies[pattern] ??= new RegExp(pattern, pattern.flags.replace(/[gy]/g, "") + "g")
+		: new RegExp(pattern);
 	let count = 0;
-	for (const match of copy[Symbol.matchAll](text)) count++;
+	for (let from = 0; copy.lastIndex = from, copy.test(text); count++) {
+		from = copy.lastIndex > from ? copy.lastIndex : from + 1;
+	}
 	return count;
-}`, true)
+})({})`, true)
 
 // countMatches makes the search in JavaScript, where the time limit can end it between two matches.
-func (r *Realm) countMatches(pattern *goja.Object, text goja.Value) float64 {
-	counter, err := r.vm.RunProgram(matchCounter)
-	must(err)
-	return invoke(exportFunction(counter), goja.Undefined(), pattern, r.asGoString(text)).ToFloat()
+func (r *Realm) countMatches(pattern *goja.Object, text goja.Value, findsAll bool) float64 {
+	if r.matchCounter == nil {
+		counter, err := r.vm.RunProgram(matchCounter)
+		must(err)
+		r.matchCounter = exportFunction(counter)
+	}
+	return invoke(r.matchCounter, goja.Undefined(), pattern, r.asGoString(text), r.vm.ToValue(findsAll)).ToFloat()
 }
 
 // asGoString returns text in the form that goja can search match by match in linear time. Before

@@ -36,6 +36,7 @@ type Realm struct {
 	pool    *budget.Pool
 	joining []*goja.Object // the arrays that join is inside
 
+	matchCounter          native // once it is needed
 	longStringsAreLimited bool
 }
 

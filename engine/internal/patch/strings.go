@@ -113,7 +113,8 @@ func replace(r *Realm, call goja.FunctionCall, original native) goja.Value {
 
 func replaceAll(r *Realm, call goja.FunctionCall, original native) goja.Value {
 	call = r.onText(call)
-	r.limitMatches(call, true)
+	_, hasFlags := call.Argument(0).(*goja.Object)
+	r.limitMatches(call, !hasFlags)
 	return limitReplacement(r, call, original)
 }
 
