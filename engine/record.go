@@ -41,7 +41,7 @@ type recorder struct {
 	finalChanges changes
 	room         room // for values
 	logRoom      room // for console steps, which large replies must not crowd out
-	changeRoom   room // for the changes of variables; a replay needs none, so they do not truncate a trace
+	changeRoom   room // for the changes of variables, which a replay can do without
 	hasLogs      bool
 	hasFailures  bool
 

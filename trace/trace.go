@@ -46,7 +46,8 @@ type Trace struct {
 	// Sources holds the files that ran, masked, by path. Only a stored trace has them.
 	Sources map[string]string `json:"sources,omitempty"`
 	// Truncated says that the run outgrew the trace's cap: some values stand
-	// as "[N bytes not recorded]", or later console steps are missing.
+	// as "[N bytes not recorded]", or later console steps are missing. Changes to
+	// variables have a cap of their own, which does not set it.
 	Truncated bool `json:"truncated,omitempty"`
 }
 

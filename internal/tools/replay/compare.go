@@ -75,6 +75,9 @@ func isDigest(word string) bool {
 	return len(word) >= 8 && hasDigit && hasLetter || len(word) >= 20 && strings.ToLower(word) != word
 }
 
+// notRecorded stands for a value that a trace had no room for. Its size depends on the stand-ins.
+var notRecorded = regexp.MustCompile(`^"\[\d+ bytes not recorded\]"$`)
+
 // compare finds the first difference, or returns nil. Values that differ as JSON may still be equal.
 // A prompt's wording leaves the recorded results good, so a later difference of another kind comes before it.
 func compare(was, now *trace.Trace, equal func(a, b string) bool) *Change {
@@ -89,7 +92,10 @@ func compare(was, now *trace.Trace, equal func(a, b string) bool) *Change {
 		}
 	}
 	diffVars := func(left, right trace.Changes) {
-		diff("vars", left.VarsChanged, right.VarsChanged)
+		found := jsontext.DiffFunc("vars", string(left.VarsChanged), string(right.VarsChanged), func(a, b string) bool {
+			return a != "" && b != "" && (notRecorded.MatchString(a) || notRecorded.MatchString(b)) || equal(a, b)
+		})
+		change.Differences = append(change.Differences, found...)
 		diffText("vars removed", strings.Join(left.VarsRemoved, ", "), strings.Join(right.VarsRemoved, ", "))
 	}
 	lefts, rights := actionsOf(was), actionsOf(now)

@@ -16,7 +16,7 @@ const lookUp = `const reply = RestApi({ caption: "Look up", serviceAddress: "htt
 
 // record runs source, and returns its trace as it would be read from a file.
 func record(t *testing.T, source string) (*Unit, *trace.Trace) {
-	u := Open(t, "", Mock(t, `[{ url: "*", reply: { body: { tier: gold, token: example-token,
+	u := Open(t, "", Mock(t, `[{ url: "*", reply: { body: { tier: gold, token: example-token, password: exämple-pässwörd,
 		pin: "20260042", cvv: 123, card: "378282246310005", ssn: 900-12-3456 } } }]`))
 	u.Vars = `{"id":"7"}`
 	var stored trace.Trace
@@ -45,6 +45,8 @@ func TestVerdicts(t *testing.T) {
 		"another value under a secret name": {
 			`return { token: "one-" + vars.id };`, `return { token: "two-" + vars.id };`, replay.Differs, "the end",
 		},
+		"changes that the trace had no room for": {recorded: `vars.list = [];
+			for (let i = 0; i < 100; i++) {` + lookUp + `vars.list.push("x".repeat(1000) + reply.password); }`},
 		"a variable that stays": {`delete vars.id;`, `1;`, replay.Differs, "the end"},
 		"a change beside a digest": {
 			lookUp + `return [sha256(reply.pin), "a"];`, lookUp + `return [sha256(reply.pin), "b"];`, replay.Differs, "the end",
