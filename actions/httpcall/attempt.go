@@ -63,7 +63,9 @@ func (x *exchange) RoundTrip(request *http.Request) (*http.Response, error) {
 		record.Error = x.outcome.Message
 	}
 	x.outcome.Attempts = append(x.outcome.Attempts, record)
-	if observe := x.client.observe; observe != nil && x.request.tokenFor == nil {
+	if observe := x.client.observe; observe != nil && x.request.tokenFor != nil {
+		observe(Observed{Attempt: trace.Attempt{Method: record.Method, URL: record.URL}, IsLogin: true})
+	} else if observe != nil {
 		observed := Observed{Attempt: record, Code: x.outcome.Code, WasSent: x.wasSent}
 		if err == nil {
 			observed.Reply, observed.IsTooLarge = x.outcome.Reply, errors.Is(x.unreadable, errTooLarge)

@@ -42,7 +42,7 @@ type Options struct {
 	Batch *Batch
 	// Tokens keeps rotated refresh tokens. With nil they last as long as the Client.
 	Tokens TokenStore
-	// Observe, if set, is told of each attempt but those of a login, on any goroutine.
+	// Observe, if set, is told of each attempt, on any goroutine.
 	Observe func(Observed)
 }
 
@@ -56,6 +56,7 @@ type Observed struct {
 	Reply               Reply
 	Code                string // as in Outcome
 	WasSent, IsTooLarge bool
+	IsLogin             bool // of which only the method and URL are told
 }
 
 // Limits are those of a business unit, which apply under Client.UnitPolicy.

@@ -45,6 +45,7 @@ type reply struct {
 	body         string
 	delay        time.Duration
 	drop, refuse bool
+	madeUpToken  bool
 }
 
 // Load reads mock files, whose rules count in that order.
@@ -123,9 +124,10 @@ func readReply(n *yamlfile.Node, dir string) reply {
 			n.Check(err)
 			contentType = contentTypes[strings.ToLower(filepath.Ext(n.Text()))]
 		},
-		"delay":  yamlfile.Duration(&r.delay, 0),
-		"drop":   func(n *yamlfile.Node) { r.drop = n.Bool() },
-		"refuse": func(n *yamlfile.Node) { r.refuse = n.Bool() },
+		"madeUpToken": func(n *yamlfile.Node) { r.madeUpToken = n.Bool() },
+		"delay":       yamlfile.Duration(&r.delay, 0),
+		"drop":        func(n *yamlfile.Node) { r.drop = n.Bool() },
+		"refuse":      func(n *yamlfile.Node) { r.refuse = n.Bool() },
 	})
 	if bodies > 1 {
 		n.Fault("give a body or a bodyFile, and not both")
@@ -149,20 +151,24 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 // Answer answers from the first rule that matches, with its next reply; the
 // last one repeats. A request that matches nothing ends the run.
 func (t *Transport) Answer(ctx context.Context, request Request) (*http.Response, error) {
-	nearMiss := ""
+	nearMiss, allowsLogin := "", false
 	for _, r := range t.rules {
 		if r.method != "" && r.method != request.Method || !r.pattern.Matches(request.URL) {
 			continue
 		}
-		misses := r.match.Misses(request)
-		if misses == nil {
-			return r.replies[min(int(r.used.Add(1)), len(r.replies))-1].answer(ctx)
+		if misses := r.match.Misses(request); misses != nil {
+			nearMiss = cmp.Or(nearMiss, "; the first for that URL wants another "+misses[0].Path)
+			continue
 		}
-		nearMiss = cmp.Or(nearMiss, "; the first for that URL wants another "+misses[0].Path)
+		next := r.replies[min(int(r.used.Add(1)), len(r.replies))-1]
+		if allowsLogin = next.madeUpToken; allowsLogin {
+			break
+		}
+		return next.answer(ctx)
 	}
-	err := fmt.Errorf("%w in %s matches %s %s", httpcall.ErrNoRule, t.name, request.Method, request.URL)
-	if nearMiss != "" { // it is not ErrNoRule, so that a login which fails its rule gets no token
-		err = errors.New(err.Error() + nearMiss)
+	err := fmt.Errorf("%w in %s matches %s %s%s", httpcall.ErrNoRule, t.name, request.Method, request.URL, nearMiss)
+	if nearMiss != "" && !allowsLogin {
+		err = errors.New(err.Error()) // no longer ErrNoRule, so that a login which fails its rule gets no token
 	}
 	return nil, engine.Abort(err)
 }

@@ -41,6 +41,9 @@ type recordedRule struct {
 	replies            []string
 }
 
+// loginReply is all that is recorded of a login.
+const loginReply = "madeUpToken: true"
+
 // Text returns the mock file, masked with what the run's masker knows. Requests that
 // look alike get one rule with their replies in turn; others at one URL get a match.
 func (r *Recorder) Text(masker *mask.Masker) string {
@@ -75,9 +78,12 @@ func (r *Recorder) Text(masker *mask.Masker) string {
 			rules,
 			func(other *recordedRule) bool { return other != rule && other.hasURLOf(rule) },
 		)
-		rule.write(&out, isAlone)
+		// A login with no rule gets a made-up token too, and its URL may hold credentials.
+		if !isAlone || slices.ContainsFunc(rule.replies, func(reply string) bool { return reply != loginReply }) {
+			rule.write(&out, isAlone)
+		}
 	}
-	if rules == nil {
+	if out.Len() == len(RecordedHeading)+1 {
 		out.WriteString("[]\n")
 	}
 	return out.String()
@@ -130,6 +136,8 @@ var charset = regexp.MustCompile(`(?i)charset=[^;]*`)
 
 func replyOf(a httpcall.Observed, masker *mask.Masker) string {
 	switch {
+	case a.IsLogin:
+		return loginReply
 	case a.Code == httpcall.CodeTimeout:
 		return "delay: " + (time.Duration(a.Duration).Truncate(time.Second) + 2*time.Second).String()
 	case a.Reply.Status == 0 && a.WasSent:
