@@ -9,7 +9,7 @@ import (
 	. "example.com/callscript/internal/test/testkit"
 )
 
-func TestADurableCommitWaitsForTheDisk(t *testing.T) {
+func TestADurableSchemaSyncsEveryCommit(t *testing.T) {
 	const normal, full = 1, 2
 	for durable, want := range map[bool]int{true: full, false: normal} {
 		db, err := database.Location{Dir: t.TempDir()}.Open(t.Context(), &database.Schema{Name: "example", Durable: durable})
@@ -23,7 +23,7 @@ func TestADurableCommitWaitsForTheDisk(t *testing.T) {
 	}
 }
 
-func TestADurableCommitWaitsForTheDiskAndNoOtherDoes(t *testing.T) {
+func TestADurableTransactionWaitsForTheDiskAndTheNextDoesNot(t *testing.T) {
 	db, err := database.Location{Dir: t.TempDir()}.Open(t.Context(), &database.Schema{Name: "example"})
 	Must(t, err)
 	var settings []string
