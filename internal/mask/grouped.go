@@ -2,6 +2,7 @@ package mask
 
 import (
 	"slices"
+	"strings"
 	"unicode"
 )
 
@@ -35,8 +36,9 @@ func (m *Masker) groupsFrom(text string, start int, made bool, inSeparator int) 
 		s := m.secretOf(string(digits))
 		switch long := len(digits) >= shortSecret; {
 		case groups == 1 || s == nil || s.onlyUnderName:
-		case inSeparator > 0 && (groups == 2 || isMixed && s.mayCoincide()): // nothing repeats
-		case isMixed && s.mayCoincide() && (hasWords || groups < len(digits)): // a menu, or a date and a time
+		case inSeparator > 0 && groups == 2: // nothing repeats
+		case inSeparator > 0 && s.mayCoincide() && (isMixed || !hasWords || isRegular(s.value)): // dates or amounts
+		case isMixed && s.mayCoincide() && (hasWords || groups < max(len(digits), 4)): // a menu, or a date and a time
 		case groups == 2 && slices.Contains([]string{".", ",", ":"}, separator): // an amount or a time
 		case hasWords && !made && (!long || groups == 2): // "press 1 or 2 or 3"
 		case hasWords && len(digits) == 2: // "press 1 or 2"
@@ -51,6 +53,11 @@ func (m *Masker) groupsFrom(text string, start int, made bool, inSeparator int) 
 		separator, hasWords = next, hasWords || nextHasWords
 		i += len(next)
 	}
+}
+
+// isRegular reports whether a secret is what the items of many lists spell: a count, or one digit repeated.
+func isRegular(secret string) bool {
+	return strings.Contains("0123456789101112", secret) || strings.Trim(secret, secret[:1]) == ""
 }
 
 // separatorAt returns what text has before its first number but skip, if that is near. What

@@ -82,6 +82,21 @@ func TestWhatAScriptMakesOfASecretIsMasked(t *testing.T) {
 	Equal(t, masker.Text("PIN8694 ok, order A8694"), "PIN[secret 1] ok, order A8694")
 }
 
+func TestAPINIsMaskedAmongOtherPrompts(t *testing.T) {
+	for _, prompts := range []string{
+		`pin.match(/../g).map((pair) => pair + ",")`,
+		`["You entered " + pin.slice(0, 2), "then " + pin.slice(2)]`,
+		`[...pin].map((d) => d + ".mp3")`,
+		`[...pin].flatMap((d) => [d + '<break time="300ms"/>', "silence/" + 5 * 50 + ".wav"])`,
+	} {
+		for _, pin := range []string{"8697", "6789"} {
+			_, text := call(t, pin, "{}", `const all = `+prompts+`; for (const say of [...all, ...all, String(40 + 2)]) Play({ say });`)
+			Lacks(t, text, "6", "7", "8", "9")
+			Contains(t, text, `"42"`)
+		}
+	}
+}
+
 func TestACardIsMaskedHoweverItIsReadBack(t *testing.T) {
 	for _, source := range []string{
 		`return groups.map((g) => g + ", ");`,
@@ -111,6 +126,12 @@ func TestWhatCannotHaveComeFromASecretIsNotMasked(t *testing.T) {
 		{"1234", `console.log([1, 2, 3, 4].map((key) => "Press " + key + " for " + "abcd"[key - 1]).join(". "))`, `Press 1 for a. Press 2 for b`},
 		{"041017", `console.log("2027-01-" + "04T10" + ":17")`, `2027-01-04T10:17`},
 		{"2345", `return [1, 2, 3, 4, 5].map((count) => ({ count, state: "abcdef"[count] }))`, `{"count":3,"state":"d"}`},
+		{"1234", `for (let i = 1; i <= 4; i++) Play({ say: "Message " + i + " of 4" })`, `Message 2 of 4`},
+		{"4444", `for (let i = 1; i <= 4; i++) Play({ say: "Message " + i + " of 4" })`, `Message 2 of 4`},
+		{"123", `return ["a", "b", "c"].map((name, i) => ({ key: i + 1, name, wait: 30 * i + 15 }))`, `{"key":2,`},
+		{"123", `console.log([1, 2, 3].map((i) => "Payment " + i + ": $25.00").join("; "))`, `Payment 2: $25.00`},
+		{"496", `console.log([4, 9, 6].map((day) => day + "/7/2027").join(", "))`, `9/7/2027`},
+		{"793", `console.log([[7, 9], [3, 4]].join("\n"))`, `7,9\n3,4`},
 		{"200", `return { status: RestApi({ endpoint: "e" }).statusCode }`, "{\"status\":200}\n"},
 		{"200", `RestApi({ endpoint: "e" })`, `"statusCode":200`},
 		{"1234", `console.log(vars.account + pin)`, `55501234[secret 1]`},
@@ -149,6 +170,10 @@ func TestASecretIsFoundWhateverItIsJoinedTo(t *testing.T) {
 func TestASplitSecretIsFoundWhateverRepeatsAroundItsPieces(t *testing.T) {
 	Property(t, func(t *rapid.T) {
 		pieces := rapid.SliceOfN(rapid.StringMatching(`[6-9]{1,4}`), 3, 6).Draw(t, "pieces")
+		secret := strings.Join(pieces, "")
+		if strings.Contains("6789", secret) || strings.Count(secret, secret[:1]) == len(secret) {
+			t.Skip("a column that counts up or repeats is left")
+		}
 		before := rapid.StringMatching(`([a-c0-5 é"]{0,6}[a-c/ ])?`).Draw(t, "before")
 		after := rapid.StringMatching(`([a-c., ][a-c0-5 é"]{0,6})?`).Draw(t, "after")
 		between := rapid.SliceOfN(rapid.StringMatching(`x[a-c0-5 /.]{0,12}`), 0, 2).Draw(t, "between")
@@ -158,7 +183,7 @@ func TestASplitSecretIsFoundWhateverRepeatsAroundItsPieces(t *testing.T) {
 		}
 		text, _ := json.Marshal(values)
 		masker := mask.New(mask.Settings{})
-		masker.LearnSecret(strings.Join(pieces, ""))
+		masker.LearnSecret(secret)
 		got := masker.ScriptText(string(text))
 		if strings.ContainsAny(got, "6789") || strings.Count(got, "[secret 1]") != len(pieces) || !json.Valid([]byte(got)) {
 			t.Fatal(got)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"example.com/callscript/internal/text/jsontext"
 	"example.com/callscript/trace"
@@ -36,7 +37,8 @@ type column struct {
 // readings are the rows of pieces in which a secret may be spelled.
 type readings struct {
 	short   []piece // values, whole
-	digits  []piece // the same, but of any value with one digit, that digit
+	groups  []piece // the same, but of any value with one short number, that number
+	digits  []piece // the same, for a number of one digit
 	numbers []piece // all that the values hold
 	columns map[column][]piece
 }
@@ -45,15 +47,17 @@ type readings struct {
 func (m *Masker) read(r *readings, in *scalar, name string) {
 	const maxShort = 6
 	numbers := m.numbersIn(in)
-	whole, isShort := piece{in, 0, len(in.text)}, in.text != "" && len(in.text) <= maxShort
-	if isShort {
-		r.short = append(r.short, whole)
+	number, hasOne := onlyNumber(numbers)
+	add := func(row *[]piece, maxDigits int) {
+		if hasOne && len(number.text()) <= maxDigits {
+			*row = append(*row, number)
+		} else if in.text != "" && len(in.text) <= maxShort {
+			*row = append(*row, piece{in, 0, len(in.text)})
+		}
 	}
-	if len(numbers) == 1 && len(numbers[0].text()) == 1 {
-		r.digits = append(r.digits, numbers[0])
-	} else if isShort {
-		r.digits = append(r.digits, whole)
-	}
+	add(&r.short, 0)
+	add(&r.groups, maxShort)
+	add(&r.digits, 1)
 	if m.longestNumber == 0 || numbers == nil {
 		return
 	}
@@ -63,6 +67,25 @@ func (m *Masker) read(r *readings, in *scalar, name string) {
 		key := column{name, words, index}
 		r.columns[key] = append(r.columns[key], number)
 	}
+}
+
+// onlyNumber returns a value's one number. Beside it, one in a word, as in mp3 or 300ms, does not count.
+func onlyNumber(numbers []piece) (only piece, ok bool) {
+	if len(numbers) == 1 {
+		return numbers[0], true
+	}
+	for _, p := range numbers {
+		before, _ := utf8.DecodeLastRuneInString(p.in.text[:p.start])
+		after, _ := utf8.DecodeRuneInString(p.in.text[p.end:])
+		if unicode.IsLetter(before) || unicode.IsLetter(after) {
+			continue
+		}
+		if ok {
+			return piece{}, false
+		}
+		only, ok = p, true
+	}
+	return only, ok
 }
 
 // numbersIn returns the runs of digits in a value, but for those of masks.
@@ -93,6 +116,7 @@ func (m *Masker) maskPieces(value string, root location) string {
 		}
 	})
 	m.findSpelled(value, r.short, false)
+	m.findSpelled(value, r.groups, false)
 	m.findSpelled(value, r.digits, false)
 	m.findSpelled(value, r.numbers, true)
 	for _, row := range r.columns {
@@ -147,13 +171,13 @@ func setNamedInputs(s *trace.Step, inputs string) {
 	s.Inputs = json.RawMessage(inputs)
 }
 
-// findSpelled notes the secrets that pieces of value spell. A table's numbers
-// often spell a short secret by chance, so with isLoose one must be the whole row.
+// findSpelled notes the secrets that pieces of value spell. A table's numbers often spell
+// a short secret by chance, so with isLoose one must be the whole row, and not regular.
 func (m *Masker) findSpelled(value string, row []piece, isLoose bool) {
 	const maxForm = 2 << 10
 	for first := 0; first < len(row); first++ {
 		s, pieces := m.spelledBy(row[first:])
-		if s == nil || isLoose && s.mayCoincide() && len(pieces) < len(row) {
+		if s == nil || isLoose && s.mayCoincide() && (len(pieces) < len(row) || isRegular(s.value)) {
 			continue
 		}
 		for _, p := range pieces {
