@@ -54,6 +54,7 @@ func TestEndlessScriptsAreStopped(t *testing.T) {
 		"(' '.repeat(500) + 'x,').repeat(2000).replace(/ *;|,/g, '')",
 		"(' '.repeat(60) + 'x,').repeat(500).repeat(30).replaceAll(/ * *;|,/g, '')",
 		"'a'.repeat(64).replace(/(a|aa?){1,9}[;,]|./g, '')",
+		"('1'.repeat(12) + ',').repeat(40000).replace(new RegExp('(1)?'.repeat(12) + '[;x]|,', 'g'), '')",
 		"Promise.resolve().then(function again() { Promise.resolve().then(again); })",
 		"Promise.resolve().then([].flat.bind({ length: 2 ** 53 }))",
 		"return { toJSON() { for (;;) {} } }",

@@ -17,11 +17,10 @@ const (
 	shortText = 16
 )
 
-// safeLength returns the length of text that a pattern searches in about a second at worst. Each
-// quantifier can multiply the steps by that length, and a repeated group makes them exponential.
+// safeLength returns the length of text that a pattern searches in about a second at worst. A ? can double
+// the steps, another quantifier can multiply them by that length, and a repeated group makes them exponential.
 func safeLength(pattern string) float64 {
-	const steps = 1e9
-	degree := 1.0
+	steps, degree := 1e9, 1.0
 	for i := 1; i < len(pattern)-1; i++ { // a quantifier at the very end never backtracks
 		c, previous := pattern[i], pattern[i-1]
 		switch {
@@ -29,6 +28,8 @@ func safeLength(pattern string) float64 {
 			return shortText
 		case c == '*' || c == '+' || c == ',' && '0' <= previous && previous <= '9': // as in {2,}
 			degree++
+		case c == '?' && previous != '(':
+			steps /= 2
 		}
 	}
 	return min(math.Pow(steps, 1/degree), longText)
@@ -57,7 +58,7 @@ func (r *Realm) limitMatches(call goja.FunctionCall, findsAll bool) {
 // matchCounter searches with a copy of the pattern. One with other flags must be compiled, so it is kept.
 var matchCounter = goja.MustCompile("", `((copies) => (pattern, text, findsAll) => {
 	const copy = findsAll
-		? copies[pattern] ??= new RegExp(pattern, pattern.flags.replace(/[gy]/g, "") + "g")
+		? copies[pattern.source + "/" + pattern.flags] ??= new RegExp(pattern, pattern.flags.replace(/[gy]/g, "") + "g")
 		: new RegExp(pattern);
 	let count = 0;
 	for (let from = 0; copy.lastIndex = from, copy.test(text); count++) {
