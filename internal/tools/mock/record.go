@@ -78,8 +78,7 @@ func (r *Recorder) Text(masker *mask.Masker) string {
 			rules,
 			func(other *recordedRule) bool { return other != rule && other.hasURLOf(rule) },
 		)
-		// A login with no rule gets a made-up token too, and its URL may hold credentials.
-		if !isAlone || slices.ContainsFunc(rule.replies, func(reply string) bool { return reply != loginReply }) {
+		if rule.isNeeded(rules) {
 			rule.write(&out, isAlone)
 		}
 	}
@@ -87,6 +86,15 @@ func (r *Recorder) Text(masker *mask.Masker) string {
 		out.WriteString("[]\n")
 	}
 	return out.String()
+}
+
+// isNeeded is false for a login that no other rule would answer, since that gets a made-up token as it is.
+func (r *recordedRule) isNeeded(all []*recordedRule) bool {
+	withoutQuery, _, _ := strings.Cut(r.url, "?")
+	return slices.ContainsFunc(all, func(other *recordedRule) bool {
+		isOfScript := slices.ContainsFunc(other.replies, func(reply string) bool { return reply != loginReply })
+		return isOfScript && other.method == r.method && (other.url == r.url || other.url == withoutQuery)
+	})
 }
 
 func (r *recordedRule) hasURLOf(other *recordedRule) bool {
