@@ -172,12 +172,16 @@ func setNamedInputs(s *trace.Step, inputs string) {
 }
 
 // findSpelled notes the secrets that pieces of value spell. A table's numbers often spell
-// a short secret by chance, so with isLoose one must be the whole row, and not regular.
+// a short secret by chance, so with isLoose the row must spell nothing else, and not be regular.
 func (m *Masker) findSpelled(value string, row []piece, isLoose bool) {
 	const maxForm = 2 << 10
+	var only *secret
 	for first := 0; first < len(row); first++ {
 		s, pieces := m.spelledBy(row[first:])
-		if s == nil || isLoose && s.mayCoincide() && (len(pieces) < len(row) || isRegular(s.value)) {
+		if first == 0 && s != nil && spellsOnly(row, s.value) && !isRegular(s.value) {
+			only = s
+		}
+		if s == nil || isLoose && s.mayCoincide() && s != only {
 			continue
 		}
 		for _, p := range pieces {
@@ -189,6 +193,15 @@ func (m *Masker) findSpelled(value string, row []piece, isLoose bool) {
 		}
 		first += len(pieces) - 1
 	}
+}
+
+// spellsOnly reports whether a row is a secret, once or again and again.
+func spellsOnly(row []piece, secret string) bool {
+	var joined strings.Builder
+	for _, p := range row {
+		joined.WriteString(p.text())
+	}
+	return strings.ReplaceAll(joined.String(), secret, "") == ""
 }
 
 // spelledBy returns the secret that the most pieces from the first on spell, in
