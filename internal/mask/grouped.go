@@ -57,7 +57,8 @@ func (m *Masker) groupsFrom(text string, start int, made bool, inSeparator int) 
 
 // isRegular reports whether a secret is what the items of many lists spell: a count, or one digit repeated.
 func isRegular(secret string) bool {
-	return strings.Contains("0123456789101112", secret) || strings.Trim(secret, secret[:1]) == ""
+	counting := digitCharacters + "101112"
+	return strings.Contains(counting, secret) || strings.Trim(secret, secret[:1]) == ""
 }
 
 // separatorAt returns what text has before its first number but skip, if that is near. What

@@ -173,7 +173,7 @@ func TestASplitSecretIsFoundWhateverRepeatsAroundItsPieces(t *testing.T) {
 	Property(t, func(t *rapid.T) {
 		pieces := rapid.SliceOfN(rapid.StringMatching(`[6-9]{1,4}`), 3, 6).Draw(t, "pieces")
 		secret := strings.Join(pieces, "")
-		if strings.Contains("6789", secret) || strings.Count(secret, secret[:1]) == len(secret) {
+		if secret == "678" || secret == "789" || secret == "6789" || strings.Count(secret, secret[:1]) == len(secret) {
 			t.Skip("a column that counts up or repeats is left")
 		}
 		before := rapid.StringMatching(`([a-c0-5 é"]{0,6}[a-c/ ])?`).Draw(t, "before")
