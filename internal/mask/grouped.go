@@ -46,13 +46,19 @@ func (m *Masker) groupsFrom(text string, start int, made bool, inSeparator int) 
 			found, end = s, i
 		}
 		next, nextHasWords := separatorAt(text[i:], inSeparator)
-		isMixed = isMixed || groups > 1 && next != separator
+		isMixed = isMixed || groups > 1 && !areAlike(next, separator)
 		if next == "" || isMixed && !made {
 			return found, end
 		}
 		separator, hasWords = next, hasWords || nextHasWords
 		i += len(next)
 	}
+}
+
+// areAlike reports whether two separators differ at most in their numbers, as in "digit 1 is 8, digit 2 is 6".
+func areAlike(a, b string) bool {
+	isInNumber := func(r rune) bool { return '0' <= r && r <= '9' }
+	return a == b || slices.Equal(strings.FieldsFunc(a, isInNumber), strings.FieldsFunc(b, isInNumber))
 }
 
 // isRegular reports whether a secret is what the items of many lists spell: a count, or one digit repeated.

@@ -85,6 +85,8 @@ func TestWhatAScriptMakesOfASecretIsMasked(t *testing.T) {
 func TestAPINIsMaskedAmongOtherPrompts(t *testing.T) {
 	_, text := call(t, "8697", "{}", `for (const _ of "ab") [...pin].forEach((d, i) => Play({ say: "Digit " + (i + 1) + " is " + d }));`)
 	Equal(t, strings.Count(text, "Digit 2 is [secret 1]"), 2)
+	_, text = call(t, "8697", "{}", `Play({ say: [...pin].map((d, i) => "Digit " + (i + 1) + " is " + d).join(". ") });`)
+	Contains(t, text, `{"say":"Digit 1 is [secret 1]"}`)
 	for _, prompts := range []string{
 		`pin.match(/../g).map((pair) => pair + ",")`,
 		`["You entered " + pin.slice(0, 2), "then " + pin.slice(2)]`,
