@@ -42,8 +42,8 @@ func (r *Realm) limitMatches(call goja.FunctionCall, findsAll bool) {
 	length, count := lengthOf(call.This), 0.0
 	switch pattern := call.Argument(0).(type) {
 	case *goja.Object:
-		if length > shortText && pattern.ClassName() == "RegExp" && length > safeLength(pattern.Get("source").String()) &&
-			(findsAll || pattern.Get("global").ToBoolean()) {
+		if length > shortText && pattern.ClassName() == "RegExp" && (findsAll || pattern.Get("global").ToBoolean()) &&
+			length > safeLength(pattern.Get("source").String()) {
 			count = r.countMatches(pattern, call.This, findsAll)
 		}
 	case goja.String:

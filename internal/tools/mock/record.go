@@ -71,6 +71,7 @@ func (r *Recorder) Text(masker *mask.Masker) string {
 		fixed := func(pattern string) int { return len(pattern) - strings.Count(pattern, "*") }
 		return cmp.Or(fixed(b.url)-fixed(a.url), strings.Compare(a.url, b.url), fixed(b.match)-fixed(a.match))
 	})
+	rules = slices.DeleteFunc(slices.Clone(rules), func(rule *recordedRule) bool { return !rule.isNeeded(rules) })
 	var out strings.Builder
 	out.WriteString(RecordedHeading + "\n")
 	for _, rule := range rules {
@@ -78,11 +79,9 @@ func (r *Recorder) Text(masker *mask.Masker) string {
 			rules,
 			func(other *recordedRule) bool { return other != rule && other.hasURLOf(rule) },
 		)
-		if rule.isNeeded(rules) {
-			rule.write(&out, isAlone)
-		}
+		rule.write(&out, isAlone)
 	}
-	if out.Len() == len(RecordedHeading)+1 {
+	if len(rules) == 0 {
 		out.WriteString("[]\n")
 	}
 	return out.String()

@@ -82,9 +82,13 @@ var notRecorded = regexp.MustCompile(`^"\[\d+ bytes not recorded\]"$`)
 // A prompt's wording leaves the recorded results good, so a later difference of another kind comes before it.
 func compare(was, now *trace.Trace, equal func(a, b string) bool) *Change {
 	change, reworded := &Change{}, (*Change)(nil)
-	diff := func(name string, left, right json.RawMessage) {
+	diffBy := func(equal func(a, b string) bool, name string, left, right json.RawMessage) {
 		found := jsontext.DiffFunc(name, string(left), string(right), equal)
 		change.Differences = append(change.Differences, found...)
+	}
+	diff := func(name string, left, right json.RawMessage) { diffBy(equal, name, left, right) }
+	equalOrUnknown := func(a, b string) bool {
+		return a != "" && b != "" && (notRecorded.MatchString(a) || notRecorded.MatchString(b)) || equal(a, b)
 	}
 	diffText := func(name, left, right string) {
 		if left != right {
@@ -92,10 +96,7 @@ func compare(was, now *trace.Trace, equal func(a, b string) bool) *Change {
 		}
 	}
 	diffVars := func(left, right trace.Changes) {
-		found := jsontext.DiffFunc("vars", string(left.VarsChanged), string(right.VarsChanged), func(a, b string) bool {
-			return a != "" && b != "" && (notRecorded.MatchString(a) || notRecorded.MatchString(b)) || equal(a, b)
-		})
-		change.Differences = append(change.Differences, found...)
+		diffBy(equalOrUnknown, "vars", left.VarsChanged, right.VarsChanged)
 		diffText("vars removed", strings.Join(left.VarsRemoved, ", "), strings.Join(right.VarsRemoved, ", "))
 	}
 	lefts, rights := actionsOf(was), actionsOf(now)
