@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dop251/goja"
+
 	"example.com/callscript/engine/internal/compile"
 	"example.com/callscript/internal/clock"
 	"example.com/callscript/internal/hidden"
@@ -51,6 +53,7 @@ type recorder struct {
 	writes    []string
 	finalVars JSON
 
+	splits       mask.Splits
 	lazyMasker   *mask.Masker
 	lending      sync.Mutex // of the masker, to calls
 	learnedSteps int        // by the masker, when it was last lent
@@ -225,9 +228,16 @@ func (c *recorder) keepAttempts(attempts []trace.Attempt) []trace.Attempt {
 func (c *recorder) masker() *mask.Masker {
 	if c.lazyMasker == nil {
 		c.lazyMasker = mask.For(c.script.engine)
-		c.lazyMasker.LearnRun(c.script.authored, c.contact.Vars.text)
+		c.lazyMasker.LearnRun(c.script.authored, &c.splits, c.contact.Vars.text)
 	}
 	return c.lazyMasker
+}
+
+// noteSplit records that the script takes a value apart, if that is text or a number.
+func (c *recorder) noteSplit(value goja.Value) {
+	if text, ok := value.(goja.String); ok && text.Length() <= mask.MaxSplitText || goja.IsNumber(value) {
+		c.splits.Note(value.String(), len(c.steps))
+	}
 }
 
 // lendMasker passes use the masker, once that knows the secrets of the steps so far.

@@ -144,7 +144,7 @@ func (s *Script) newRuntime(ctx context.Context, contact *Contact) *Runtime {
 	r.ctx, r.hold = limiter.WithHold(ctx)
 	r.meter = s.engine.pool.NewMeter(ctx, r.vm)
 	r.values = convert.New(r.vm, r.meter, s.program.Main.Names)
-	r.realm = patch.NewRealm(r.vm, s.engine.pool)
+	r.realm = patch.NewRealm(r.vm, s.engine.pool, r.recorder.noteSplit)
 	r.install = s.engine.catalog.Installer(r)
 	r.recorder.start(ctx, s, contact)
 	return r

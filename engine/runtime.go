@@ -169,6 +169,15 @@ func (r *Runtime) installForKey(call goja.FunctionCall) goja.Value {
 	return call.Argument(0)
 }
 
+func (r *Runtime) passSplit(call goja.FunctionCall) goja.Value {
+	if len(call.Arguments) == 1 {
+		r.recorder.noteSplit(call.Argument(0))
+	} else if text, ok := call.Argument(0).(goja.String); ok && text.Length() == 1 {
+		r.recorder.splits.NoteCharacter(text.String(), len(r.recorder.steps))
+	}
+	return call.Argument(0)
+}
+
 func (r *Runtime) passVariable(call goja.FunctionCall) goja.Value {
 	name := call.Argument(1).String()
 	if r.actionOf(call.Argument(0)) != nil {

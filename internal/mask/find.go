@@ -23,26 +23,41 @@ func byPosition(a, b match) int { return cmp.Or(a.start-b.start, b.end-a.end) }
 // maxEncodings allows for a URL in the query of a URL in a form.
 const maxEncodings = 4
 
-// findAll looks in text as it stands and as it reads after each percent-decoding,
-// however much of it was encoded.
-func (m *Masker) findAll(text string, at location) (found []match) {
-	views, offsets := []string{text}, [][]int32{}
-	for len(offsets) < maxEncodings {
-		decoded, from := percentDecode(views[len(offsets)])
+// views are a text as it stands, and as it reads after each percent-decoding.
+type views struct {
+	texts   []string
+	offsets [][]int32 // of each text but the first, in the one before
+}
+
+func decodings(text string) views {
+	v := views{texts: []string{text}}
+	for len(v.offsets) < maxEncodings {
+		decoded, from := percentDecode(v.texts[len(v.offsets)])
 		if from == nil {
 			break
 		}
-		views = append(views, decoded)
-		offsets = append(offsets, from)
+		v.texts, v.offsets = append(v.texts, decoded), append(v.offsets, from)
 	}
-	for depth, view := range views {
+	return v
+}
+
+// offsetOf maps an offset in texts[depth] to one in the text as it stands.
+func (v views) offsetOf(offset, depth int) int {
+	for _, from := range slices.Backward(v.offsets[:depth]) {
+		offset = int(from[offset])
+	}
+	return offset
+}
+
+// findAll looks in each view of text, so that it does not matter how much of it was encoded.
+func (m *Masker) findAll(text string, at location) (found []match) {
+	views := decodings(text)
+	for depth, view := range views.texts {
 		if !m.mayShow(view) {
 			continue
 		}
-		for _, inView := range m.findIn(view, at, depth > 0, depth == len(offsets)) {
-			for _, from := range slices.Backward(offsets[:depth]) {
-				inView.start, inView.end = int(from[inView.start]), int(from[inView.end])
-			}
+		for _, inView := range m.findIn(view, at, depth > 0, depth == len(views.offsets)) {
+			inView.start, inView.end = views.offsetOf(inView.start, depth), views.offsetOf(inView.end, depth)
 			found = append(found, inView)
 		}
 	}

@@ -48,6 +48,9 @@ type Masker struct {
 	// pieceMasks are those of the secrets that the script has split, whose pieces a reply may echo.
 	pieceMasks map[string]bool
 
+	splits *Splits // or nil
+	split  splitSecrets
+
 	authored *Authored
 	vars     string   // the starting variables, as JSON
 	facts    []string // statuses, clock readings and random numbers
@@ -119,6 +122,7 @@ func (m *Masker) Mask(t *trace.Trace) {
 	if t.Error != nil {
 		m.Error(t.Error)
 	}
+	m.maskScattered(t)
 }
 
 func (m *Masker) learnTrace(t *trace.Trace) {
@@ -195,7 +199,7 @@ func (m *Masker) maskArguments(s *trace.Step) {
 
 func (m *Masker) attempt(a trace.Attempt) trace.Attempt {
 	a.URL = m.address(a.URL)
-	a.Body = m.ScriptText(a.Body)
+	a.Body = m.madeText(a.Body)
 	headers := make(map[string][]string, len(a.Headers))
 	names := slices.AppendSeq(make([]string, 0, 16), maps.Keys(a.Headers))
 	slices.Sort(names)
@@ -220,13 +224,13 @@ func (m *Masker) address(address string) string {
 			s.noteUnrelatedIn(origin, func(o occurrence) bool { return s.isShort() && !o.standsAlone() })
 		}
 	}
-	return m.ScriptText(address)
+	return m.madeText(address)
 }
 
 // Error masks e's message and source line.
 func (m *Masker) Error(e *trace.Error) {
 	if e.Kind == trace.KindException || e.Kind == trace.KindAborted {
-		e.Message = m.ScriptText(e.Message)
+		e.Message = m.madeText(e.Message)
 	} else {
 		e.Message = m.Text(e.Message)
 	}
@@ -275,6 +279,11 @@ func (m *Masker) json(value string, root location) string {
 	if !m.mayHold(value) {
 		return value
 	}
+	return m.replaceScalars(value, root, func(text string, at *location) string { return m.text(text, *at) })
+}
+
+// replaceScalars puts in place of each name, text and number what mask returns for it.
+func (m *Masker) replaceScalars(value string, root location, mask func(text string, at *location) string) string {
 	masked := replacer{text: value}
 	m.eachScalar(value, root, func(start, end int, at *location) {
 		token := value[start:end]
@@ -282,7 +291,7 @@ func (m *Masker) json(value string, root location) string {
 			return
 		}
 		text := jsontext.Plain(token)
-		if hidden := m.text(text, *at); hidden != text {
+		if hidden := mask(text, at); hidden != text {
 			masked.replace(start, end, jsontext.Quote(hidden))
 			if token[0] != '"' {
 				m.noteNumber(hidden, at.name)
@@ -298,7 +307,9 @@ func (m *Masker) Text(text string) string { return m.text(text, location{}) }
 
 // ScriptText is Text for what a script may have put together. There a secret
 // counts however short it is, and whatever it is joined to.
-func (m *Masker) ScriptText(text string) string { return m.text(text, location{origin: byScript}) }
+func (m *Masker) ScriptText(text string) string { return m.maskScatteredIn(m.madeText(text)) }
+
+func (m *Masker) madeText(text string) string { return m.text(text, location{origin: byScript}) }
 
 func (m *Masker) text(text string, at location) string {
 	if isJSONText(text) && m.secretOf(text) == nil {

@@ -40,10 +40,10 @@ func ConsoleArgument(line, index int) string {
 	return " console " + strconv.Itoa(line) + " " + strconv.Itoa(index)
 }
 
-// LearnRun tells the masker what the author wrote and which variables, a JSON
-// object, the run began with. It learns the secrets among those.
-func (m *Masker) LearnRun(authored *Authored, vars string) {
-	m.authored, m.vars = authored, vars
+// LearnRun tells the masker what the author wrote, where the run notes what it takes apart,
+// and which variables, a JSON object, it began with. It learns the secrets among those.
+func (m *Masker) LearnRun(authored *Authored, splits *Splits, vars string) {
+	m.authored, m.splits, m.vars = authored, splits, vars
 	m.learnOutside(vars)
 }
 

@@ -74,48 +74,10 @@ func TestWhatAScriptMakesOfASecretIsMasked(t *testing.T) {
 
 	_, text = call(t, "8694", `{"password":"a7bc9d"}`, `return [vars.password.match(/.../g), vars.password.match(/../g)];`)
 	Lacks(t, text, "a7", "7b", "c9", "9d")
-	_, text = call(t, "8694", "{}", `return [...pin].map((d, i) => ({ id: "digit-" + (10 + i), at: i, d }));`)
-	Contains(t, text, `{"id":"digit-10","at":0,"d":"[secret 1]"}`, `{"id":"digit-13","at":3,"d":"[secret 1]"}`)
 
 	masker := mask.New(mask.Settings{})
 	masker.LearnSecret("8694")
 	Equal(t, masker.Text("PIN8694 ok, order A8694"), "PIN[secret 1] ok, order A8694")
-}
-
-func TestAPINIsMaskedAmongOtherPrompts(t *testing.T) {
-	_, text := call(t, "8697", "{}", `for (const _ of "ab") [...pin].forEach((d, i) => Play({ say: "Digit " + (i + 1) + " is " + d }));`)
-	Equal(t, strings.Count(text, "Digit 2 is [secret 1]"), 2)
-	_, text = call(t, "8697", "{}", `Play({ say: [...pin].map((d, i) => "Digit " + (i + 1) + " is " + d).join(". ") });`)
-	Contains(t, text, `{"say":"Digit 1 is [secret 1]"}`)
-	for _, prompts := range []string{
-		`pin.match(/../g).map((pair) => pair + ",")`,
-		`["You entered " + pin.slice(0, 2), "then " + pin.slice(2)]`,
-		`[...pin].map((d) => d + ".mp3")`,
-		`[...pin].flatMap((d) => [d + '<break time="300ms"/>', "silence/" + 5 * 50 + ".wav"])`,
-	} {
-		for _, pin := range []string{"8697", "6789"} {
-			_, text := call(t, pin, "{}", `const all = `+prompts+`; for (const say of [...all, ...all, String(40 + 2)]) Play({ say });`)
-			Lacks(t, text, "6", "7", "8", "9")
-			Contains(t, text, `"42"`)
-		}
-	}
-}
-
-func TestACardIsMaskedHoweverItIsReadBack(t *testing.T) {
-	for _, source := range []string{
-		`return groups.map((g) => g + ", ");`,
-		`return groups.flatMap((g) => [g, "silence/250.wav"]);`,
-		`return groups.map((g) => g + '<break time="300ms"/>');`,
-		`return groups.map((g, i) => "group " + (i + 5) + ": " + g);`,
-		`return groups.map((g, i) => ["first ", "then ", "then ", "and last "][i] + g);`,
-		`return groups.map((g, i) => "group " + (i + 5) + ": " + g).join(". ");`,
-		`return groups.map((g) => [...g].join(" "));`,
-		`Play({ say: groups.map((g) => [...g].join(" ")).join(", ") });`,
-		`for (const g of groups) { Play({ say: g + "." }); Play({ file: "silence/" + g.length + ".wav" }); }`,
-	} {
-		_, text := call(t, "7777", `{"card":"4012888888881881"}`, `const groups = vars.card.match(/.{4}/g);`+"\n"+source)
-		Lacks(t, text, "4012", "4 0 1", "888", "8 8")
-	}
 }
 
 func TestWhatCannotHaveComeFromASecretIsNotMasked(t *testing.T) {
@@ -136,6 +98,9 @@ func TestWhatCannotHaveComeFromASecretIsNotMasked(t *testing.T) {
 		{"123", `console.log([1, 2, 3].map((i) => "Payment " + i + ": $25.00").join("; "))`, `Payment 2: $25.00`},
 		{"496", `console.log([4, 9, 6].map((day) => day + "/7/2027").join(", "))`, `9/7/2027`},
 		{"793", `console.log([[7, 9], [3, 4]].join("\n"))`, `7,9\n3,4`},
+		{"1234", `return [1, 2, 3, 4].map((key) => key + 0)`, `[1,2,3,4]`},
+		{"312", `console.log("number " + (1 + 2) + " of " + (6 + 6))`, `number 3 of 12`},
+		{"123", `return [pin.replace(/\D/g, "").length, /^\d+$/.test(pin), ...[1, 2, 3].map((i) => "No. " + i)]`, `"No. 2"`},
 		{"200", `return { status: RestApi({ endpoint: "e" }).statusCode }`, "{\"status\":200}\n"},
 		{"200", `RestApi({ endpoint: "e" })`, `"statusCode":200`},
 		{"1234", `console.log(vars.account + pin)`, `55501234[secret 1]`},
@@ -166,30 +131,6 @@ func TestASecretIsFoundWhateverItIsJoinedTo(t *testing.T) {
 		masker := mask.New(mask.Settings{})
 		masker.LearnSecret(secret)
 		if got := masker.ScriptText(around.Draw(t, "before") + secret + around.Draw(t, "after")); strings.Contains(got, secret) {
-			t.Fatal(got)
-		}
-	})
-}
-
-func TestASplitSecretIsFoundWhateverRepeatsAroundItsPieces(t *testing.T) {
-	Property(t, func(t *rapid.T) {
-		pieces := rapid.SliceOfN(rapid.StringMatching(`[6-9]{1,4}`), 3, 6).Draw(t, "pieces")
-		secret := strings.Join(pieces, "")
-		if secret == "678" || secret == "789" || secret == "6789" || strings.Count(secret, secret[:1]) == len(secret) {
-			t.Skip("a column that counts up or repeats is left")
-		}
-		before := rapid.StringMatching(`([a-c0-5 é"]{0,6}[a-c/ ])?`).Draw(t, "before")
-		after := rapid.StringMatching(`([a-c., ][a-c0-5 é"]{0,6})?`).Draw(t, "after")
-		between := rapid.SliceOfN(rapid.StringMatching(`x[a-c0-5 /.]{0,12}`), 0, 2).Draw(t, "between")
-		var values []string
-		for _, piece := range pieces {
-			values = append(append(values, before+piece+after), between...)
-		}
-		text, _ := json.Marshal(values)
-		masker := mask.New(mask.Settings{})
-		masker.LearnSecret(secret)
-		got := masker.ScriptText(string(text))
-		if strings.ContainsAny(got, "6789") || strings.Count(got, "[secret 1]") != len(pieces) || !json.Valid([]byte(got)) {
 			t.Fatal(got)
 		}
 	})

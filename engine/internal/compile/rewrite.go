@@ -28,6 +28,7 @@ const (
 func rewrite(function *ast.FunctionLiteral) {
 	tree := jsast.NewTree(function)
 	for _, node := range tree.Nodes {
+		watchSplit(tree, node)
 		if key := tree.KeyRead(node); key != nil && !isLiteral(*key) {
 			*key = callOf(KeyHook, *key)
 		}
@@ -79,8 +80,11 @@ func variableName(tree *jsast.Tree, node ast.Expression) ast.Expression {
 // isOnlyRead errs toward false.
 func isOnlyRead(tree *jsast.Tree, node ast.Expression) bool {
 	switch parent := tree.Parent(node).(type) {
-	case *ast.BinaryExpression, *ast.ArrayLiteral, *ast.IfStatement, *ast.ConditionalExpression, *ast.ReturnStatement:
+	case *ast.BinaryExpression, *ast.ArrayLiteral, *ast.IfStatement, *ast.ConditionalExpression,
+		*ast.ReturnStatement, *ast.ExpressionBody:
 		return true
+	case *ast.AssignExpression:
+		return parent.Right == node
 	case *ast.Binding:
 		return parent.Initializer == node
 	case *ast.TemplateLiteral:

@@ -23,6 +23,7 @@ const (
 	Reflection       = "reflection"
 	MemberAssignment = "x[key] = value" // it may make a sparse array
 	YieldDelegation  = "yield*"
+	Iteration        = "for…of, ...x, [a] = x"
 	OtherReceiver    = "super.x, { ...rest }" // they call an object's getter with another this
 )
 
@@ -110,6 +111,8 @@ func NamesIn(tree *jsast.Tree) []string {
 			if node.Rest != nil {
 				names[OtherReceiver] = true
 			}
+		case *ast.ForOfStatement, *ast.SpreadElement, *ast.ArrayPattern:
+			names[Iteration] = true
 		case *ast.YieldExpression:
 			if node.Delegate {
 				names[YieldDelegation] = true

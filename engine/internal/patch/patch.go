@@ -22,19 +22,23 @@ type Patch struct {
 
 // All returns every patch.
 var All = sync.OnceValue(func() []Patch {
-	return slices.Concat(arrayPatches(), stringPatches(),
+	return slices.Concat(arrayPatches(), stringPatches(), splitPatches(),
 		bufferPatches(), jsonPatches(), datePatches(), interruptPatches())
 })
 
 // NewRealm prepares for patching a runtime. Before a built-in allocates much at
-// once, the pool is asked whether the process can spare that.
-func NewRealm(vm *goja.Runtime, pool *budget.Pool) *Realm { return &Realm{vm: vm, pool: pool} }
+// once, the pool is asked whether the process can spare that. Text that a built-in
+// takes apart is passed to noteSplit.
+func NewRealm(vm *goja.Runtime, pool *budget.Pool, noteSplit func(goja.Value)) *Realm {
+	return &Realm{vm: vm, pool: pool, noteSplit: noteSplit}
+}
 
 // Realm is the state of one runtime's patches.
 type Realm struct {
-	vm      *goja.Runtime
-	pool    *budget.Pool
-	joining []*goja.Object // the arrays that join is inside
+	vm        *goja.Runtime
+	pool      *budget.Pool
+	noteSplit func(goja.Value)
+	joining   []*goja.Object // the arrays that join is inside
 
 	matchCounter          native // once it is needed
 	longStringsAreLimited bool

@@ -31,7 +31,7 @@ func (r *Realm) reserveFiller(count float64) {
 		return
 	}
 	r.longStringsAreLimited = true
-	prototype := r.object("String", "prototype")
+	prototype := r.stringPrototype()
 	must(prototype.SetSymbol(goja.SymIterator, r.wrapped(prototype.GetSymbol(goja.SymIterator), checkThis)))
 	for _, name := range []string{"keys", "values", "entries"} {
 		r.wrap(r.object("Object"), name, func(r *Realm, call goja.FunctionCall, original native) goja.Value {

@@ -1,0 +1,119 @@
+package mask_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"example.com/callscript/internal/mask"
+	. "example.com/callscript/internal/test/testkit"
+)
+
+const numbered = `.forEach((d, i) => Play({ say: "Digit " + (i + 1) + " is " + d }));`
+
+func TestEachWayToSplitAPINIsSeen(t *testing.T) {
+	const each = `[0, 1, 2, 3].map((i) => `
+	for _, pieces := range []string{
+		`pin.split("")`, `[...pin]`, `Array.from(pin)`, `[...new Set(pin)]`, `(([a, b, c, d]) => [a, b, c, d])(pin)`,
+		`pin.match(/./g)`, `[...pin.matchAll(/./g)].map(String)`, `/(.)(.)(.)(.)/.exec(pin).slice(1)`,
+		`Object.values(pin)`, `Object.values({ ...pin })`, `[].slice.call(pin)`, `pin.replace(/./g, "$&x").split("x", 4)`,
+		`({ pin })?.pin.split("")`, `[pin[0], pin[1], pin[2], pin[3]]`, `("x" + pin).split("").slice(1)`,
+		each + `pin[i])`, each + `pin?.[i])`, each + `({ pin })?.pin[i])`, each + `pin.at(i))`, each + `pin.charAt(i))`,
+		each + `pin.slice(i, i + 1))`, each + `pin.substring(i, i + 1))`, each + `pin.substr(i, 1))`,
+		each + `pin.charCodeAt(i) - 48)`, each + `Math.floor(pin / 10 ** (3 - i)) % 10)`, each + `pin["char" + "At"](i))`,
+	} {
+		_, text := call(t, "8697", "{}", "("+pieces+")"+numbered)
+		if strings.Count(text, "Digit [secret 1] is [secret 1]") != 4 {
+			t.Errorf("%s gives\n%s", pieces, text)
+		}
+	}
+}
+
+// If two PINs give the same trace, it tells nothing of either.
+func TestTheTraceOfASplitPINIsTheSameForEveryPIN(t *testing.T) {
+	for _, source := range []string{
+		`[...pin]` + numbered,
+		`pin.match(/../g)` + numbered,
+		`Play({ say: [...pin].map((d, i) => "Digit " + (i + 1) + " of 4 is " + d).join(". ") });`,
+		`console.log(pin.match(/../g).map((pair) => pair + ".mp3").join(", "));`,
+		`for (const d of pin) Play({ say: "prompt100" + d });`,
+		`return [...pin].map((d, i) => ({ id: "key-" + (100 + i), at: i, d: Number(d) }));`,
+		`return [...pin].flatMap((d, i) => [i + 1, d]);`,
+		`return [...pin].flatMap((d, i) => [i + 1, d]).join(" ");`,
+		`vars.v = [...pin].map((d, i) => i + "-" + d).join("/"); Play({ say: "a" }); RestApi({ endpoint: "e", serviceAddress: "/{v}" });`,
+		`vars.keys = [...pin].map((d, i) => i + "=" + d);`,
+		`throw new Error([...pin].map((d, i) => i + "=" + d).join());`,
+		`const a = [...pin].map((d, i) => i + " é " + d).join(); RestApi({ endpoint: "e", verb: "POST", parameters: { a }, headers: { b: a.replaceAll("é", "e") } });`,
+		`[...pin].forEach((d, i) => RestApi({ endpoint: "e", serviceAddress: "/" + i + "/" + d }));`,
+	} {
+		_, want := call(t, "8697", "{}", source)
+		for _, pin := range []string{"1234", "1111", "4040", "1121", "2233", "0310"} {
+			if _, text := call(t, pin, "{}", source); text != want {
+				t.Errorf("%s with %s gives\n%s\nand with 8697\n%s", source, pin, text, want)
+			}
+		}
+	}
+}
+
+func TestWhatCannotBeAPieceStays(t *testing.T) {
+	_, text := call(t, "8697", "{}", `console.log("try " + (1 + 1));
+		[...pin].forEach((d, i) => Play({ say: "Digit " + (i + 1) + " is " + d + ".mp3" }));
+		Play({ say: "Press 1 to pay " + 5 * 25 + " or " + 5 * 5 });
+		RestApi({ endpoint: "e", serviceAddress: "/v1/" + 3 * 100, parameters: { n: 7 } });
+		return { tries: 3 };`)
+	Contains(t, text, "try 2", "is [secret 1].mp3", "Press 1 to pay 125 or 25", "/v1/300?n=7", `"path":"/v1/300"`, `{"tries":3}`)
+
+	_, text = call(t, "8697", "{}", `Play({ say: [...pin].join(" ") }); return 4 + 4;`)
+	Contains(t, text, `{"say":"[secret 1]"}`, "\n8\n")
+}
+
+func TestAPieceThatIsAlsoALiteralIsMasked(t *testing.T) {
+	_, text := call(t, "8697", "{}", `if (!pin) Play({ say: "key 6" }); [...pin].forEach((d, i) => Play({ say: i + ": key " + d }), "key ");`)
+	Lacks(t, text, "8", "6", "9", "7")
+}
+
+func TestACardIsMaskedHoweverItIsReadBack(t *testing.T) {
+	for _, source := range []string{
+		`return groups.map((g) => g + ", ");`,
+		`return groups.flatMap((g) => [g, "silence/250.wav"]);`,
+		`return groups.map((g) => g + '<break time="300ms"/>');`,
+		`return groups.map((g, i) => "group " + (i + 5) + ": " + g);`,
+		`return groups.map((g, i) => ["first ", "then ", "then ", "and last "][i] + g);`,
+		`return groups.map((g, i) => "group " + (i + 5) + ": " + g).join(". ");`,
+		`return groups.map((g) => [...g].join(" "));`,
+		`Play({ say: groups.map((g) => [...g].join(" ")).join(", ") });`,
+		`for (const g of groups) { Play({ say: g + "." }); Play({ file: "silence/" + g.length + ".wav" }); }`,
+	} {
+		_, text := call(t, "7777", `{"card":"4012888888881881"}`, `const groups = vars.card.match(/.{4}/g);`+"\n"+source)
+		Lacks(t, text, "4012", "4 0 1", "888", "8 8")
+	}
+}
+
+func TestASplitSecretIsFoundWhateverStandsAroundItsPieces(t *testing.T) {
+	Property(t, func(t *rapid.T) {
+		pieces := rapid.SliceOfN(rapid.StringMatching(`[6-9]{1,4}`), 2, 6).Draw(t, "pieces")
+		var values []string
+		for _, piece := range pieces {
+			before := rapid.StringMatching(`([a-c0-5 é"]{0,6}[a-c/ ])?`).Draw(t, "before")
+			after := rapid.StringMatching(`([a-c., ][a-c0-5 é"]{0,6})?`).Draw(t, "after")
+			between := rapid.SliceOfN(rapid.StringMatching(`[a-c0-5 /.]{0,12}`), 0, 2).Draw(t, "between")
+			values = append(append(values, before+piece+after), between...)
+		}
+		text, _ := json.Marshal(values)
+		var splits mask.Splits
+		splits.Note(strings.Join(pieces, ""), 0)
+		masker := mask.New(mask.Settings{})
+		masker.LearnRun(&mask.Authored{}, &splits, "{}")
+		masker.LearnSecret(strings.Join(pieces, ""))
+		if got := masker.ScriptText(string(text)); strings.ContainsAny(got, "6789") || !json.Valid([]byte(got)) {
+			t.Fatal(got)
+		}
+	})
+}
+
+func TestAPINIsMaskedAfterMoreSplitsThanAreNoted(t *testing.T) {
+	_, text := call(t, "8697", "{}", `for (let i = 0; i < 8000; i++) String(1e9 * i + 1e14).slice(1);`+"\n[...pin]"+numbered)
+	Lacks(t, text, "8", "6", "9", "7")
+}
