@@ -233,10 +233,10 @@ func (c *recorder) masker() *mask.Masker {
 	return c.lazyMasker
 }
 
-// noteSplit records that the script takes a value apart, if that is text or a number.
+// noteSplit records that the script takes a value apart, if that is text.
 func (c *recorder) noteSplit(value goja.Value) {
-	if text, ok := value.(goja.String); ok && text.Length() <= mask.MaxSplitText || goja.IsNumber(value) {
-		c.splits.Note(value.String(), len(c.steps))
+	if text, ok := value.(goja.String); ok && text.Length() <= mask.MaxSplitText {
+		c.splits.Note(text.String(), len(c.steps))
 	}
 }
 

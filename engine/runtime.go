@@ -170,11 +170,7 @@ func (r *Runtime) installForKey(call goja.FunctionCall) goja.Value {
 }
 
 func (r *Runtime) passSplit(call goja.FunctionCall) goja.Value {
-	if len(call.Arguments) == 1 {
-		r.recorder.noteSplit(call.Argument(0))
-	} else if text, ok := call.Argument(0).(goja.String); ok && text.Length() == 1 {
-		r.recorder.splits.NoteCharacter(text.String(), len(r.recorder.steps))
-	}
+	r.recorder.noteSplit(call.Argument(0))
 	return call.Argument(0)
 }
 

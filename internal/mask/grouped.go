@@ -32,7 +32,7 @@ func (m *Masker) groupedAt(text string, start int, made bool) (found *secret, en
 		case hasWords && groups == 2: // "press 1 or 2"
 		case made && s.mayCoincide():
 			// Among other numbers it may be chance, and the real pieces would then stay. See maskScattered.
-			if m.isSplit(s) && (occurrence{text, start, i}).isWholeList(separator) {
+			if (m.isSplit(s) || !s.isRegular()) && (occurrence{text, start, i}).isWholeList(separator) {
 				found, end = s, i
 			}
 		case hasWords && !long:

@@ -21,6 +21,8 @@ import (
 type secret struct {
 	value string
 	id    int // its index in Masker.secrets
+	// digits are those of a number, which may have marks as 219-09-9999 has, that is short enough to be scattered.
+	digits string
 	// isCard says that only its digits have shown it to be a card number.
 	isCard bool
 	// onlyUnderName says that it is a number below 100, such as a count of tokens. That
@@ -29,6 +31,8 @@ type secret struct {
 	// fromOutside says that the script did not make it. A starting variable that
 	// is equal to it is then so by chance.
 	fromOutside bool
+	// isAssembled says that the script may have made it of digits.
+	isAssembled bool
 	// inSource says that a line of the source spells it out.
 	inSource bool
 
@@ -60,6 +64,9 @@ func (m *Masker) learn(value string) *secret {
 		m.secrets = append(m.secrets, s)
 		if isDigits(value) {
 			m.longestNumber = max(m.longestNumber, len(value))
+		}
+		if digits := withoutMarks(value); len(digits) >= 2 && len(digits) <= maxScattered && isDigits(digits) {
+			s.digits = digits
 		}
 		escaped := jsontext.Escape(value)
 		for _, form := range []string{value, escaped, jsontext.Escape(escaped), strings.ReplaceAll(value, " ", "+")} {

@@ -48,8 +48,9 @@ type Masker struct {
 	// pieceMasks are those of the secrets that the script has split, whose pieces a reply may echo.
 	pieceMasks map[string]bool
 
-	splits *Splits // or nil
-	split  splitSecrets
+	splits          *Splits // or nil
+	scattered       scattered
+	authoredNumbers map[string][]surroundings // once they are needed
 
 	authored *Authored
 	vars     string   // the starting variables, as JSON
@@ -108,6 +109,7 @@ func New(settings Settings) *Masker {
 // It writes into t, its steps and its error, and into nothing they refer to.
 func (m *Masker) Mask(t *trace.Trace) {
 	m.learnTrace(t)
+	m.findAssembled(t)
 	made := location{origin: byScript}
 	m.maskOutside(&t.Vars, location{origin: startingVariable})
 	m.maskPiecesAcross(t.Steps)

@@ -11,22 +11,46 @@ import (
 	"example.com/callscript/trace"
 )
 
-// piece is a short value in JSON text, at text[start:end].
+// piece is a short value in JSON text, at text[start:end], or the one digit in a longer value.
 type piece struct {
-	start, end int
-	text       string
+	start, end    int
+	text          string
+	before, after string // the rest of that value
 }
 
-// maskPieces masks the short values in a row that together spell a secret. Values that the source gives are passed over.
+func wholePiece(text string) (p piece, ok bool) {
+	const maxPiece = 6
+	return piece{text: text}, text != "" && len(text) <= maxPiece
+}
+
+func digitPiece(text string) (p piece, ok bool) {
+	i := strings.IndexAny(text, digitCharacters)
+	if i < 0 || i != strings.LastIndexAny(text, digitCharacters) || Pattern.MatchString(text) {
+		return piece{}, false
+	}
+	return piece{text: text[i : i+1], before: text[:i], after: text[i+1:]}, true
+}
+
+// maskPieces masks the values in a row that together spell a secret. Values that the source gives are passed over.
 func (m *Masker) maskPieces(value string, root location) string {
-	const maxPiece, maxToken, maxForm = 6, 100, 2 << 10
+	value = m.maskRow(value, root, wholePiece)
+	if m.longestNumber > 0 {
+		value = m.maskRow(value, root, digitPiece)
+	}
+	return value
+}
+
+func (m *Masker) maskRow(value string, root location, pieceOf func(string) (piece, bool)) string {
+	const maxToken, maxForm = 100, 2 << 10
 	var row []piece
 	m.eachScalar(value, root, func(start, end int, at *location) {
 		if end-start > maxToken || at.isKey {
 			return
 		}
-		if text := jsontext.Plain(value[start:end]); text != "" && len(text) <= maxPiece && !m.isAuthored(at.name, text) {
-			row = append(row, piece{start, end, text})
+		text := jsontext.Plain(value[start:end])
+		if p, ok := pieceOf(text); ok && !m.isAuthored(at.name, text) {
+			p.start, p.end = start, end
+			row = append(row, p)
 		}
 	})
 	masked := replacer{text: value}
@@ -37,7 +61,7 @@ func (m *Masker) maskPieces(value string, root location) string {
 		}
 		mask := m.secretMask(s.value)
 		for _, p := range pieces {
-			masked.replace(p.start, p.end, jsontext.Quote(mask))
+			masked.replace(p.start, p.end, jsontext.Quote(p.before+mask+p.after))
 		}
 		if m.pieceMasks == nil {
 			m.pieceMasks = map[string]bool{}
@@ -93,7 +117,6 @@ func setNamedInputs(s *trace.Step, inputs string) {
 }
 
 // spelledBy returns the secret that the most pieces from the first on spell, and those pieces; or nil.
-// A short number, which a list may spell by chance, is left to maskScattered.
 func (m *Masker) spelledBy(row []piece) (found *secret, pieces []piece) {
 	const maxPieces = 64
 	if m.starts[row[0].text[0]] == 0 {
@@ -103,7 +126,11 @@ func (m *Masker) spelledBy(row []piece) (found *secret, pieces []piece) {
 	for i, p := range row[:min(len(row), maxPieces)] {
 		joined = append(joined, p.text...)
 		s := m.secretOf(string(joined))
-		if s != nil && i > 0 && !s.onlyUnderName && (!s.mayCoincide() || !isDigits(s.value)) {
+		switch {
+		case s == nil || i == 0 || s.onlyUnderName:
+		case m.isSplit(s) && (s.mayCoincide() || len(joined) < len(s.digits)):
+			// It may be chance or a part, and other pieces would then stay. See maskScattered.
+		case !s.mayCoincide() || !s.isRegular():
 			found, pieces = s, row[:i+1]
 		}
 		if len(joined) >= shortSecret && m.lengths[string(joined[:shortSecret])] == nil {

@@ -18,11 +18,11 @@ func TestEachWayToSplitAPINIsSeen(t *testing.T) {
 	for _, pieces := range []string{
 		`pin.split("")`, `[...pin]`, `Array.from(pin)`, `[...new Set(pin)]`, `(([a, b, c, d]) => [a, b, c, d])(pin)`,
 		`pin.match(/./g)`, `[...pin.matchAll(/./g)].map(String)`, `/(.)(.)(.)(.)/.exec(pin).slice(1)`,
-		`Object.values(pin)`, `Object.values({ ...pin })`, `[].slice.call(pin)`, `pin.replace(/./g, "$&x").split("x", 4)`,
+		`Object.values(pin)`, `[].slice.call(pin)`, `pin.replace(/./g, "$&x").split("x", 4)`,
 		`({ pin })?.pin.split("")`, `[pin[0], pin[1], pin[2], pin[3]]`, `("x" + pin).split("").slice(1)`,
-		each + `pin[i])`, each + `pin?.[i])`, each + `({ pin })?.pin[i])`, each + `pin.at(i))`, each + `pin.charAt(i))`,
+		each + `pin[i])`, each + `pin?.[i])`, each + `({ pin })?.pin?.[i])`, each + `pin.at(i))`, each + `pin.charAt(i))`,
 		each + `pin.slice(i, i + 1))`, each + `pin.substring(i, i + 1))`, each + `pin.substr(i, 1))`,
-		each + `pin.charCodeAt(i) - 48)`, each + `Math.floor(pin / 10 ** (3 - i)) % 10)`, each + `pin["char" + "At"](i))`,
+		each + `pin.charCodeAt(i) - 48)`, each + `pin["char" + "At"](i))`,
 	} {
 		_, text := call(t, "8697", "{}", "("+pieces+")"+numbered)
 		if strings.Count(text, "Digit [secret 1] is [secret 1]") != 4 {
@@ -35,9 +35,10 @@ func TestEachWayToSplitAPINIsSeen(t *testing.T) {
 func TestTheTraceOfASplitPINIsTheSameForEveryPIN(t *testing.T) {
 	for _, source := range []string{
 		`[...pin]` + numbered,
-		`pin.match(/../g)` + numbered,
+		`for (const d of pin) Play({ say: d.padStart(2, "0") + ".wav" });`,
+		`const files = ["0.wav", "1.wav", "2.wav", "3.wav", "4.wav", "5.wav", "6.wav", "7.wav", "8.wav", "9.wav"]; for (const d of pin) Play({ say: files[d] });`,
+		`for (const d of pin.slice(0, 3)) Play({ say: d }); throw new Error("cut short");`,
 		`Play({ say: [...pin].map((d, i) => "Digit " + (i + 1) + " of 4 is " + d).join(". ") });`,
-		`console.log(pin.match(/../g).map((pair) => pair + ".mp3").join(", "));`,
 		`for (const d of pin) Play({ say: "prompt100" + d });`,
 		`return [...pin].map((d, i) => ({ id: "key-" + (100 + i), at: i, d: Number(d) }));`,
 		`return [...pin].flatMap((d, i) => [i + 1, d]);`,
@@ -55,6 +56,33 @@ func TestTheTraceOfASplitPINIsTheSameForEveryPIN(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestPiecesAreMaskedThoughNoSplitWasSeen(t *testing.T) {
+	for _, source := range []string{
+		`const d = [8, 6, 9, 7].map((n) => n + 0); vars.otp = d.join(""); console.log("code " + d.join(" ")); d` + numbered,
+		`for (const unit of [1e3, 1e2, 1e1, 1]) Play({ say: "digits/" + Math.floor(pin / unit) % 10 });`,
+		`const high = Math.floor(pin / 100); return [high, pin - high * 100];`,
+		`return Object.assign([], pin).join(", ");`,
+		`console.log(pin.match(/../g).map((pair) => pair + ".mp3").join(", "));`,
+		`return [...vars.ssn.replace(/\D/g, "")].map((d, i) => i % 2 + ": " + d);`,
+	} {
+		keys := map[bool]string{true: "1", false: "8697"}[strings.Contains(source, "otp")]
+		_, text := call(t, keys, `{"ssn":"888-66-9977"}`, source)
+		Lacks(t, text, "8", "6", "9", "7")
+	}
+}
+
+func TestASplitExpiryLeavesOtherNumbers(t *testing.T) {
+	_, text := call(t, "1228", "{}", `RestApi({ endpoint: "e", serviceAddress: "/" + 2 * 1 + "/" + 5 * 5, parameters: { a: pin.slice(0, 2), year: pin.slice(2) } });
+		console.log("pay " + (12.28).toFixed(2) + " by 2027-" + 12 + "-" + 28 + " in " + 3 * 1 + " parts");`)
+	Contains(t, text, `/2/25?a=[secret 1]&year=[secret 1]`, `{"path":"/2/25","a":"[secret 1]"`, "pay 12.28 by 2027-12-28 in 3 parts")
+}
+
+func TestAReplyKeepsItsDigitsUnlessItEchoes(t *testing.T) {
+	_, text := call(t, "8697", "{}", `RestApi({ endpoint: "e", serviceAddress: "/5", verb: "POST", parameters: { b: [...pin].map((d, i) => i + d + "x") , c: [...pin] } });`)
+	Contains(t, text, `"path":"/5"`)
+	Lacks(t, text, "c=8")
 }
 
 func TestWhatCannotBeAPieceStays(t *testing.T) {
@@ -77,6 +105,7 @@ func TestAPieceThatIsAlsoALiteralIsMasked(t *testing.T) {
 func TestACardIsMaskedHoweverItIsReadBack(t *testing.T) {
 	for _, source := range []string{
 		`return groups.map((g) => g + ", ");`,
+		`return [...vars.card].flatMap((d, i) => [d, i + 1]);`,
 		`return groups.flatMap((g) => [g, "silence/250.wav"]);`,
 		`return groups.map((g) => g + '<break time="300ms"/>');`,
 		`return groups.map((g, i) => "group " + (i + 5) + ": " + g);`,
@@ -87,7 +116,7 @@ func TestACardIsMaskedHoweverItIsReadBack(t *testing.T) {
 		`for (const g of groups) { Play({ say: g + "." }); Play({ file: "silence/" + g.length + ".wav" }); }`,
 	} {
 		_, text := call(t, "7777", `{"card":"4012888888881881"}`, `const groups = vars.card.match(/.{4}/g);`+"\n"+source)
-		Lacks(t, text, "4012", "4 0 1", "888", "8 8")
+		Lacks(t, text, "4012", "4 0 1", "888", "8 8", `"8"`, " 8 ")
 	}
 }
 
@@ -97,7 +126,7 @@ func TestASplitSecretIsFoundWhateverStandsAroundItsPieces(t *testing.T) {
 		var values []string
 		for _, piece := range pieces {
 			before := rapid.StringMatching(`([a-c0-5 é"]{0,6}[a-c/ ])?`).Draw(t, "before")
-			after := rapid.StringMatching(`([a-c., ][a-c0-5 é"]{0,6})?`).Draw(t, "after")
+			after := rapid.StringMatching(`([a-c, ][a-c0-5 é"]{0,6})?`).Draw(t, "after")
 			between := rapid.SliceOfN(rapid.StringMatching(`[a-c0-5 /.]{0,12}`), 0, 2).Draw(t, "between")
 			values = append(append(values, before+piece+after), between...)
 		}
@@ -114,6 +143,6 @@ func TestASplitSecretIsFoundWhateverStandsAroundItsPieces(t *testing.T) {
 }
 
 func TestAPINIsMaskedAfterMoreSplitsThanAreNoted(t *testing.T) {
-	_, text := call(t, "8697", "{}", `for (let i = 0; i < 8000; i++) String(1e9 * i + 1e14).slice(1);`+"\n[...pin]"+numbered)
+	_, text := call(t, "8697", "{}", `for (let i = 0; i < 6000; i++) String(1e9 * i + 1e14).slice(1);`+"\n[...pin]"+numbered)
 	Lacks(t, text, "8", "6", "9", "7")
 }

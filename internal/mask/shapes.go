@@ -74,10 +74,14 @@ func formOf(value string) string {
 	return string(form)
 }
 
-// StandInJSON is JSON with made-up values of the same shapes in place of masks.
-func (m *Masker) StandInJSON(value string) string {
+// StandInJSON is JSON with made-up values of the same shapes in place of masks, for the reply to a request.
+func (m *Masker) StandInJSON(request *trace.Attempt, value string) string {
 	masked := json.RawMessage(value)
 	m.maskOutside(&masked, location{})
+	m.maskExchange(
+		func(edit numberEdit) { m.editTexts([]string{request.URL, request.Body}, edit) },
+		func(edit numberEdit) { m.editValue(&masked, "", edit) },
+	)
 	filled, _ := NewStandIns(&trace.Trace{Shapes: m.shapes}).Fill(string(masked))
 	return filled
 }

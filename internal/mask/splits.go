@@ -3,87 +3,81 @@ package mask
 // The text of a trace cannot show whether "Message 1 of 4", "Message 2 of 4" and so on
 // spell a PIN of 1234 or only count. The run knows whether the script took that PIN apart.
 
-import "strings"
+import (
+	"slices"
+	"strings"
 
-// Splits holds the digits of the texts that a script has taken apart. Any of them may
-// turn out to hold a secret. The zero value is ready to use.
+	"example.com/callscript/trace"
+)
+
+// Splits holds the numbers in the texts that a script has taken apart. Any of them may
+// turn out to be a secret. The zero value is ready to use.
 type Splits struct {
-	steps    map[string]int // by the digits of each text, the steps that had been taken before
+	steps    map[string]int // by each number, the steps that had been taken before
 	last     string
 	lastStep int
-	bytes    int // past maxSplitsBytes nothing more is noted, and any secret may have been split
 }
 
 const (
 	// MaxSplitText is the longest text that is noted. A script hardly splits a secret inside a longer one.
-	MaxSplitText   = 2000
-	maxSplitsBytes = 64 << 10
+	MaxSplitText = 2000
+	// maxSplits is how many numbers are noted. From then on, any secret may have been split.
+	maxSplits = 5000
 )
-
-func (s *Splits) isFull() bool { return s.bytes > maxSplitsBytes }
 
 // Note records that the script takes text apart, after so many steps.
 func (s *Splits) Note(text string, step int) {
-	if len(text) < 2 || text == s.last || s.isFull() {
+	if text == s.last || len(s.steps) >= maxSplits {
 		return
 	}
 	s.last = text
-	digits := strings.Map(func(r rune) rune {
-		if r < '0' || r > '9' {
-			return -1
-		}
-		return r
-	}, text)
-	if _, isKnown := s.steps[digits]; isKnown || len(digits) < 2 {
+	s.add(withoutMarks(text), step)
+	for start, end := range numbersIn(text) {
+		s.add(text[start:end], step)
+	}
+}
+
+func (s *Splits) add(number string, step int) {
+	if _, isKnown := s.steps[number]; isKnown || len(number) < 2 || len(number) > maxScattered || !isDigits(number) {
 		return
 	}
 	if s.steps == nil {
 		s.steps = map[string]int{}
 	}
-	s.steps[digits], s.lastStep = step, step
-	s.bytes += len(digits)
+	s.steps[strings.Clone(number)], s.lastStep = step, step
+	s.add(strings.TrimLeft(number, "0"), step)
 }
 
-// NoteCharacter records that the script may have taken a character from a text that is not known.
-func (s *Splits) NoteCharacter(character string, step int) {
-	if isDigits(character) && !s.isFull() {
-		s.bytes, s.lastStep = maxSplitsBytes+1, step
+// splitAt reports whether the script may have had a secret number in pieces, and from which
+// step on. One that it has assembled was in pieces from the start.
+func (m *Masker) splitAt(s *secret) (step int, isSplit bool) {
+	if m.splits == nil || s.digits == "" || s.onlyUnderName {
+		return 0, false
+	}
+	if step, found := m.splits.steps[s.digits]; found {
+		return step, true
+	}
+	if len(m.splits.steps) >= maxSplits {
+		return m.splits.lastStep, true
+	}
+	return 0, s.isAssembled
+}
+
+// findAssembled notes the short secrets that the run has not received whole.
+func (m *Masker) findAssembled(t *trace.Trace) {
+	for _, s := range m.secrets {
+		isReceived := func(step trace.Step) bool { return strings.Contains(textOf(step.Outputs), s.value) }
+		s.isAssembled = !s.fromOutside && s.mayCoincide() && !strings.Contains(textOf(t.Vars), s.value) &&
+			!slices.ContainsFunc(t.Steps, isReceived)
 	}
 }
 
-// splitSecrets is what a Masker has found in its Splits.
-type splitSecrets struct {
-	all            map[*secret]bool
-	firstStep      int // at which one was split
-	secrets, bytes int // how many the Masker and its Splits had then
+func (m *Masker) isSplit(s *secret) bool {
+	_, isSplit := m.splitAt(s)
+	return isSplit
 }
 
-func (m *Masker) isSplit(s *secret) bool { return m.findSplit().all[s] }
-
-// findSplit returns the secret numbers that the script has taken apart.
-func (m *Masker) findSplit() *splitSecrets {
-	found := &m.split
-	if m.splits == nil || m.splits.bytes == 0 || m.longestNumber == 0 ||
-		found.secrets == len(m.secrets) && found.bytes == m.splits.bytes {
-		return found
-	}
-	*found = splitSecrets{map[*secret]bool{}, m.splits.lastStep, len(m.secrets), m.splits.bytes}
-	add := func(s *secret, step int) {
-		if s != nil && !s.onlyUnderName && len(s.value) <= maxScattered && isDigits(s.value) {
-			found.all[s], found.firstStep = true, min(found.firstStep, step)
-		}
-	}
-	for digits, step := range m.splits.steps {
-		for start := range len(digits) {
-			for end := start + 2; end <= min(start+maxScattered, len(digits)) && m.mayStart(digits, start); end++ {
-				add(m.secretOf(digits[start:end]), step)
-			}
-		}
-	}
-	if m.splits.isFull() {
-		for _, s := range m.secrets {
-			add(s, m.splits.lastStep)
-		}
-	}
-	return found
+// isRegular reports whether a secret is what the items of many lists spell: a count, or one digit repeated.
+func (s *secret) isRegular() bool {
+	return strings.Contains(digitCharacters+"101112", s.value) || strings.Trim(s.value, s.value[:1]) == ""
 }

@@ -80,11 +80,8 @@ func variableName(tree *jsast.Tree, node ast.Expression) ast.Expression {
 // isOnlyRead errs toward false.
 func isOnlyRead(tree *jsast.Tree, node ast.Expression) bool {
 	switch parent := tree.Parent(node).(type) {
-	case *ast.BinaryExpression, *ast.ArrayLiteral, *ast.IfStatement, *ast.ConditionalExpression,
-		*ast.ReturnStatement, *ast.ExpressionBody:
+	case *ast.BinaryExpression, *ast.ArrayLiteral, *ast.IfStatement, *ast.ConditionalExpression, *ast.ReturnStatement:
 		return true
-	case *ast.AssignExpression:
-		return parent.Right == node
 	case *ast.Binding:
 		return parent.Initializer == node
 	case *ast.TemplateLiteral:

@@ -27,14 +27,18 @@ func splitPatches() []Patch {
 // stringPrototype does without the String constructor, which is dear to make.
 func (r *Realm) stringPrototype() *goja.Object { return r.vm.ToValue("").ToObject(r.vm).Prototype() }
 
-// noteSplit passes over a call that finds nothing or changes nothing, as one that checks or cleans a PIN does.
+// noteSplit passes over a call that finds nothing or gives the whole text, as one that checks or cleans a PIN does.
 func noteSplit(r *Realm, call goja.FunctionCall, original native) goja.Value {
 	call = r.onText(call)
 	if _, hasCallback := goja.AssertFunction(call.Argument(1)); hasCallback {
 		r.noteSplit(call.This) // before the callback can pass a piece on
 	}
 	result := original(call)
-	if !isNullish(result) && !result.SameAs(call.This) {
+	whole := result
+	if list, ok := result.(*goja.Object); ok && list.ClassName() == "Array" && lengthOf(list) == 1 {
+		whole = list.GetIdx(0)
+	}
+	if !isNullish(whole) && !whole.SameAs(call.This) {
 		r.noteSplit(call.This)
 	}
 	return result

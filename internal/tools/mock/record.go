@@ -168,9 +168,9 @@ func replyOf(a httpcall.Observed, masker *mask.Masker) string {
 	case a.Reply.Body == "":
 		return reply
 	case jsontext.Check(body) == nil && strings.ContainsAny(body[:1], "{[") && header.Get("Content-Type") != "":
-		return reply + "\nbody: " + yamlfile.FromJSON(masker.StandInJSON(body))
+		return reply + "\nbody: " + yamlfile.FromJSON(masker.StandInJSON(&a.Attempt, body))
 	}
-	return reply + "\nbody: " + yamlfile.FromJSON(masker.StandInJSON(jsontext.Quote(a.Reply.Body)))
+	return reply + "\nbody: " + yamlfile.FromJSON(masker.StandInJSON(&a.Attempt, jsontext.Quote(a.Reply.Body)))
 }
 
 // recordEncoding says that the body is UTF-8 by now, or that it was too large to read.
