@@ -24,7 +24,7 @@ const maxRedirects = 5
 // RoundTrip makes one attempt and records it. It sends the request, follows its
 // redirects and reads the body, so that a reply cut short is a failed attempt.
 func (x *exchange) RoundTrip(request *http.Request) (*http.Response, error) {
-	header, isAuthorized := x.authorize(request.Header)
+	header, isAuthorized := x.authorize(x.request.SentHeader())
 	if !isAuthorized {
 		x.outcome.Reply, x.unreadable = Reply{}, nil
 		return nil, attemptError{}

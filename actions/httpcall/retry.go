@@ -87,8 +87,9 @@ func (x *exchange) attemptAll() {
 // leaveRedirect keeps http.Client from following a redirect that the attempt would not.
 func leaveRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
+// retryable leaves the headers to each attempt, since http.Client would copy them.
 func (r *Request) retryable(ctx context.Context) *retryablehttp.Request {
-	plain := &http.Request{Method: r.Method, URL: r.URL, Header: r.SentHeader()}
+	plain := &http.Request{Method: r.Method, URL: r.URL, Header: http.Header{}}
 	request := &retryablehttp.Request{Request: plain.WithContext(ctx)}
 	if r.Body != "" {
 		_ = request.SetBody(func() (io.Reader, error) { return strings.NewReader(r.Body), nil }) // it cannot fail

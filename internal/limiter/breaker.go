@@ -112,8 +112,11 @@ func (b *Breaker) Pause() time.Duration {
 }
 
 func (b *Breaker) pause() time.Duration {
-	if b.circuit.State() == gobreaker.StateHalfOpen {
+	switch state := b.circuit.State(); {
+	case state == gobreaker.StateHalfOpen:
 		b.restart() // half-open would hold every caller behind one probe
+	case state == gobreaker.StateClosed && b.peersResumeAt.IsZero():
+		return 0
 	}
 	return max(b.circuit.pause(), time.Until(b.peersResumeAt))
 }
