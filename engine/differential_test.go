@@ -230,6 +230,10 @@ func TestPatchesChangeNoResult(t *testing.T) {
 		[typeof Date(), new Date(0) instanceof Date, new Date(0).constructor === Date, +new (class extends Date {})(99, 0), +new Date(NaN, 1), Date.parse()]
 		["2026", "2026-01-02", "2026-01-02T03:04", "2026-01-02T03:04+05:00", "Jan 2 2026 3:04 PM", "Fri, 02 Jan 2026 03:04:05 GMT", "x"].map(Date.parse)
 		[new Date(NaN).setFullYear(2000), new Date(NaN).setHours(1), new Date(0).setYear(99), new Date(0).setMonth(13, 40), new Date(0).setDate(), new Date(0).setHours(1e20)]
+		((o, u) => [o?.a?.[0](), o.a[0](), u?.a[0], u?.a?.[0].b, o.b?.[0], delete u?.[0], delete o.a?.[0], ([o.a[1]] = "xy"), o.a[1]])({ a: [function () { return this.length; }] })
+		new (class extends Array { first = (i) => [super[i], super.constructor?.[i], this[i]]; })(7, 8).first(0)
+		["abc".at(-1), "abc".slice.call(123, 1), "abc".substr(1, 1), "abc".charCodeAt(5), [..."a😀"], "".slice.name, ""[Symbol.iterator].name, /(b)/.exec(...["ab"])]
+		"".slice.call(undefined)
 		[1 + "2", "{a}" + "b", 1n + 2n, 2 ** -1, 1 << "2", ((s) => (s += s, s))("é"), ((o) => (o.n += 1, o.n **= 2))({ n: 2 })]`) {
 		body := "try { return String(" + expression + "); } catch (error) { return error.name; }"
 		want, err := goja.New().RunString(`"use strict"; (() => { ` + body + " })()")

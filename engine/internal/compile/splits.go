@@ -19,6 +19,12 @@ func watchSplit(tree *jsast.Tree, node ast.Node) {
 		if _, isName := jsast.StringValue(node.Member); isName || jsast.AssignedBy(tree.Parent(node)) == node {
 			return
 		}
+		if v := tree.Variable(node.Left); v != nil && v.Field == "" {
+			switch v.Value.(type) {
+			case *ast.ArrayLiteral, *ast.ObjectLiteral:
+				return // no text, and a loop over it should not pay
+			}
+		}
 		if optional, ok := node.Left.(*ast.Optional); ok {
 			optional.Expression = callOf(SplitHook, &ast.OptionalChain{Expression: optional.Expression})
 		} else if standsAlone(node.Left) {
