@@ -159,7 +159,7 @@ func (e *Engine) addInternals() {
 	e.catalog.Add(func(r *Runtime) { r.setHook(compile.OperatorHook, patch.OperatorCheck(r.vm)) }, compile.OperatorHook)
 	e.catalog.Add(func(r *Runtime) { r.setHook(compile.KeyHook, r.vm.ToValue(r.installForKey)) }, compile.KeyHook)
 	e.catalog.Add(func(r *Runtime) { r.setHook(compile.PassHook, r.vm.ToValue(r.passVariable)) }, compile.PassHook)
-	e.catalog.Add(func(r *Runtime) { r.setHook(compile.SplitHook, r.vm.ToValue(r.passSplit)) }, compile.SplitHook)
+	e.catalog.Add(func(r *Runtime) { r.setHook(compile.SplitHook, r.vm.ToValue(r.realm.SplitCheck)) }, compile.SplitHook)
 	e.catalog.Add(func(r *Runtime) { r.setHook(compile.NameHook, r.vm.ToValue(nameFunction)) }, compile.NameHook)
 	e.catalog.Add(
 		func(r *Runtime) { r.setHook(compile.LengthHook, r.vm.ToValue(r.variableForLength)) },

@@ -233,11 +233,13 @@ func (c *recorder) masker() *mask.Masker {
 	return c.lazyMasker
 }
 
-// noteSplit records that the script takes a value apart, if that is text.
+// noteSplit records that the script takes a text or number apart.
 func (c *recorder) noteSplit(value goja.Value) {
-	if text, ok := value.(goja.String); ok && text.Length() <= mask.MaxSplitText {
-		c.splits.Note(text.String(), len(c.steps))
+	step := len(c.steps)
+	if goja.IsNumber(value) {
+		step = 0 // a division may have given digits before
 	}
+	c.splits.Note(value.String(), step)
 }
 
 // lendMasker passes use the masker, once that knows the secrets of the steps so far.

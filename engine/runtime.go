@@ -169,11 +169,6 @@ func (r *Runtime) installForKey(call goja.FunctionCall) goja.Value {
 	return call.Argument(0)
 }
 
-func (r *Runtime) passSplit(call goja.FunctionCall) goja.Value {
-	r.recorder.noteSplit(call.Argument(0))
-	return call.Argument(0)
-}
-
 func (r *Runtime) passVariable(call goja.FunctionCall) goja.Value {
 	name := call.Argument(1).String()
 	if r.actionOf(call.Argument(0)) != nil {

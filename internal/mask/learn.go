@@ -31,8 +31,6 @@ type secret struct {
 	// fromOutside says that the script did not make it. A starting variable that
 	// is equal to it is then so by chance.
 	fromOutside bool
-	// isAssembled says that the script may have made it of digits.
-	isAssembled bool
 	// inSource says that a line of the source spells it out.
 	inSource bool
 

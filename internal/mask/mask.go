@@ -48,7 +48,8 @@ type Masker struct {
 	// pieceMasks are those of the secrets that the script has split, whose pieces a reply may echo.
 	pieceMasks map[string]bool
 
-	splits          *Splits // or nil
+	splits          *Splits  // or nil
+	received        []string // the JSON that the run has been given
 	scattered       scattered
 	authoredNumbers map[string][]surroundings // once they are needed
 
@@ -109,7 +110,6 @@ func New(settings Settings) *Masker {
 // It writes into t, its steps and its error, and into nothing they refer to.
 func (m *Masker) Mask(t *trace.Trace) {
 	m.learnTrace(t)
-	m.findAssembled(t)
 	made := location{origin: byScript}
 	m.maskOutside(&t.Vars, location{origin: startingVariable})
 	m.maskPiecesAcross(t.Steps)
@@ -144,6 +144,9 @@ func (m *Masker) learnTrace(t *trace.Trace) {
 }
 
 func (m *Masker) learnOutside(value string) {
+	if m.splits != nil && value != "" {
+		m.received = append(m.received, value)
+	}
 	m.readsOutside = true
 	m.LearnJSON("", value)
 	m.readsOutside = false

@@ -15,11 +15,11 @@ import (
 	"example.com/callscript/trace"
 )
 
-// numberEdit returns what to put in place of a number, or "" to leave it.
-type numberEdit func(number string) string
+// textEdit returns what to put in place of a text or number that goes by a name, which may be empty.
+type textEdit func(name, text string) string
 
-// editMade edits the numbers that the script has passed to a step, and those of its requests.
-func (m *Masker) editMade(step *trace.Step, edit numberEdit) {
+// editMade edits what the script has passed to a step, and its requests.
+func (m *Masker) editMade(step *trace.Step, edit textEdit) {
 	m.editValue(&step.VarsChanged, "", edit)
 	if !m.isAuthored("caption", step.Caption) {
 		step.Caption = m.editText(step.Caption, edit)
@@ -41,8 +41,8 @@ func isPlainHeader(name string) bool {
 	return slices.Contains([]string{"content-length", "content-type", "date", "traceparent"}, strings.ToLower(name))
 }
 
-// editEnd edits the numbers that the script has ended with.
-func (m *Masker) editEnd(t *trace.Trace, edit numberEdit) {
+// editEnd edits what the script has ended with.
+func (m *Masker) editEnd(t *trace.Trace, edit textEdit) {
 	m.editValue(&t.VarsChanged, "", edit)
 	m.editValue(&t.Output, ReturnValue, edit)
 	if t.Error != nil {
@@ -51,7 +51,7 @@ func (m *Masker) editEnd(t *trace.Trace, edit numberEdit) {
 }
 
 // editReply edits what may echo a step's inputs.
-func (m *Masker) editReply(step *trace.Step, edit numberEdit) {
+func (m *Masker) editReply(step *trace.Step, edit textEdit) {
 	m.editValue(&step.Outputs, "", edit)
 	m.editValue(&step.VarsSet, "", edit)
 	m.editTexts(step.Notes, edit)
@@ -61,39 +61,47 @@ func (m *Masker) editReply(step *trace.Step, edit numberEdit) {
 	}
 }
 
-func (m *Masker) editValue(value *json.RawMessage, name string, edit numberEdit) {
+func (m *Masker) editValue(value *json.RawMessage, name string, edit textEdit) {
 	if len(*value) > 0 {
 		*value = json.RawMessage(m.editJSON(textOf(*value), name, edit))
 	}
 }
 
 // editJSON passes over the values that the source gives.
-func (m *Masker) editJSON(value, name string, edit numberEdit) string {
+func (m *Masker) editJSON(value, name string, edit textEdit) string {
 	return m.replaceScalars(value, location{name: name}, func(text string, at *location) string {
 		if at.isKey || isPlainHeader(at.name) || m.isAuthored(at.name, text) {
 			return text
 		}
-		return m.editText(text, edit)
+		if isJSONText(text) {
+			return m.editJSON(text, at.name, edit)
+		}
+		return edit(at.name, text)
 	})
 }
 
-func (m *Masker) editTexts(texts []string, edit numberEdit) {
+func (m *Masker) editTexts(texts []string, edit textEdit) {
 	for i, text := range texts {
 		texts[i] = m.editText(text, edit)
 	}
+}
+
+func (m *Masker) editText(text string, edit textEdit) string {
+	if isJSONText(text) {
+		return m.editJSON(text, "", edit)
+	}
+	return edit("", text)
 }
 
 // wholeValue matches what has numbers that are no pieces: a mask, a UUID, a date, a time or an amount.
 var wholeValue = regexp.MustCompile(Pattern.String() + "|" + uuidPattern.String() +
 	`|\b\d{4}-\d\d-\d\d(T[\d:.]+)?|\b\d\d?:\d\d(:\d\d)?\b|\b\d+\.\d\d\b`)
 
-// editText passes over whole values, a URL's host and the digits of the author's texts.
-func (m *Masker) editText(text string, edit numberEdit) string {
+// replaceNumbers puts in place of each number what mask returns for it, unless that is "".
+// It passes over whole values, a URL's host and the digits of the author's texts.
+func (m *Masker) replaceNumbers(text string, mask func(number string) string) string {
 	if !hasClass(text, digitByte) {
 		return text
-	}
-	if isJSONText(text) {
-		return m.editJSON(text, "", edit)
 	}
 	views := decodings(text)
 	depth := len(views.offsets)
@@ -111,8 +119,8 @@ func (m *Masker) editText(text string, edit numberEdit) string {
 		if name, _ := (occurrence{plain, start, end}).key(); m.isAuthored(name, plain[start:end]) {
 			continue
 		}
-		if mask := edit(plain[start:end]); mask != "" {
-			edited.replace(views.offsetOf(start, depth), views.offsetOf(end, depth), mask)
+		if masked := mask(plain[start:end]); masked != "" {
+			edited.replace(views.offsetOf(start, depth), views.offsetOf(end, depth), masked)
 		}
 	}
 	return edited.String()
@@ -137,13 +145,13 @@ func (a *Authored) numbers() map[string][]surroundings {
 	const minTable = 9
 	isJoinable := func(text string) bool {
 		_, found := slices.BinarySearch(a.Texts, text)
-		return found && text != ""
+		return found || text == ""
 	}
 	alike := map[surroundings][]string{}
 	for _, text := range a.Texts {
 		for start, end := range numbersIn(text) {
 			around := surroundings{text[:start], text[end:]}
-			if strings.ContainsFunc(text, unicode.IsLetter) && !isJoinable(around.before) && !isJoinable(around.after) {
+			if strings.ContainsFunc(text, unicode.IsLetter) && (!isJoinable(around.before) || !isJoinable(around.after)) {
 				alike[around] = append(alike[around], text[start:end])
 			}
 		}

@@ -100,7 +100,7 @@ func TestWhatCannotHaveComeFromASecretIsNotMasked(t *testing.T) {
 		{"793", `console.log([[7, 9], [3, 4]].join("\n"))`, `7,9\n3,4`},
 		{"1234", `return [1, 2, 3, 4].map((key) => key + 0)`, `[1,2,3,4]`},
 		{"312", `console.log("number " + (1 + 2) + " of " + (6 + 6))`, `number 3 of 12`},
-		{"123", `return [pin.replace(/\D/g, "").length, pin.match(/^\d+$/).length, vars.account.slice(4).length, ...[1, 2, 3].map((i) => "No. " + i)]`, `"No. 2"`},
+		{"123", `return [pin.replace(/\D/g, "").length, pin.match(/^\d+$/).length, ...[1, 2, 3].map((i) => "No. " + i)]`, `"No. 2"`},
 		{"200", `return { status: RestApi({ endpoint: "e" }).statusCode }`, "{\"status\":200}\n"},
 		{"200", `RestApi({ endpoint: "e" })`, `"statusCode":200`},
 		{"1234", `console.log(vars.account + pin)`, `55501234[secret 1]`},

@@ -7,7 +7,6 @@ package mask
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -19,6 +18,7 @@ const maxScattered = 32
 
 // scattered is what has been found of the secrets that a script has split.
 type scattered struct {
+	all      []*secret
 	digitsOf *secret            // of which any single digit may be a piece; or nil
 	groupsOf map[string]*secret // by each of its longer pieces
 }
@@ -49,6 +49,11 @@ func digitOf(number string) string {
 	return ""
 }
 
+// readInto returns the edit that only reads.
+func (m *Masker) readInto(numbers *places) textEdit {
+	return func(_, text string) string { return m.replaceNumbers(text, numbers.read) }
+}
+
 // maskScattered masks a trace from the step at which a secret was first split.
 func (m *Masker) maskScattered(t *trace.Trace) {
 	first := len(t.Steps) + 1
@@ -61,21 +66,25 @@ func (m *Masker) maskScattered(t *trace.Trace) {
 		return
 	}
 	var numbers places
-	steps := t.Steps[first:]
+	steps, beforeLastSteps := t.Steps[first:], 0
 	for i := range steps {
-		m.editMade(&steps[i], numbers.read)
+		if i == len(steps)-2 {
+			beforeLastSteps = numbers.count
+		}
+		m.editMade(&steps[i], m.readInto(&numbers))
 	}
-	m.editEnd(t, numbers.read)
-	if !m.findScattered(&numbers, t.Error != nil) {
+	mayBeCutShort := t.Error != nil && numbers.count > beforeLastSteps
+	m.editEnd(t, m.readInto(&numbers))
+	if !m.findScattered(&numbers, mayBeCutShort) {
 		return
 	}
 	for i := range steps {
 		m.maskExchange(
-			func(edit numberEdit) { m.editMade(&steps[i], edit) },
-			func(edit numberEdit) { m.editReply(&steps[i], edit) },
+			func(edit textEdit) { m.editMade(&steps[i], edit) },
+			func(edit textEdit) { m.editReply(&steps[i], edit) },
 		)
 	}
-	m.editEnd(t, m.maskOfPiece)
+	m.editEnd(t, m.maskPiecesIn)
 }
 
 // maskScatteredIn is maskScattered for one text.
@@ -84,47 +93,35 @@ func (m *Masker) maskScatteredIn(text string) string {
 		return text
 	}
 	var numbers places
-	if m.editText(text, numbers.read); !m.findScattered(&numbers, false) {
+	if m.editText(text, m.readInto(&numbers)); !m.findScattered(&numbers, false) {
 		return text
 	}
-	return m.editText(text, m.maskOfPiece)
-}
-
-// maskExchange masks the pieces in what was sent, and in its reply. Most replies echo
-// nothing, and a replay needs them whole, so one keeps its digits unless it has all that were sent.
-func (m *Masker) maskExchange(editSent, editReply func(numberEdit)) {
-	hasGroups, digits := false, map[string]bool{}
-	editSent(func(number string) string {
-		mask := m.maskOfPiece(number)
-		if m.scattered.groupsOf[number] != nil {
-			hasGroups = true
-		} else if mask != "" {
-			digits[number] = true
-		}
-		return mask
-	})
-	if !hasGroups && len(digits) == 0 {
-		return
-	}
-	missing := maps.Clone(digits)
-	editReply(func(number string) string {
-		delete(missing, number)
-		return ""
-	})
-	editReply(func(number string) string {
-		if m.scattered.groupsOf[number] == nil && (len(digits) == 0 || len(missing) > 0) {
-			return ""
-		}
-		return m.maskOfPiece(number)
-	})
+	return m.editText(text, m.maskPiecesIn)
 }
 
 // findScattered reports whether these numbers, or any before, have spelled a split secret.
-// A run that was cut short may have come only to the first digits.
-func (m *Masker) findScattered(numbers *places, wasCutShort bool) bool {
-	const minGroup, firstDigits = 2, 2
+// A read-back that was cut short has come only to the first digits.
+func (m *Masker) findScattered(numbers *places, mayBeCutShort bool) bool {
+	const minGroup = 2
 	found := &m.scattered
-	add := func(s *secret, pieces []string) {
+	for _, s := range m.secrets {
+		if numbers.count < 2 || s.digits == "" {
+			continue
+		}
+		groups := numbers.piecesOf(s.digits, minGroup, nil)
+		pieces := slices.Concat(groups, numbers.piecesOf(s.digits, 1, groups))
+		if mayBeCutShort && len(pieces) == 0 {
+			pieces = numbers.piecesOf(s.digits[:max(len(s.digits)/2, 2)], 1, nil)
+		}
+		if len(pieces) == 0 || !m.isSplit(s) {
+			continue
+		}
+		if found.all == nil {
+			found.groupsOf = map[string]*secret{}
+		}
+		if !slices.Contains(found.all, s) {
+			found.all = append(found.all, s)
+		}
 		for _, piece := range pieces {
 			if len(piece) < minGroup {
 				found.digitsOf = cmp.Or(found.digitsOf, s)
@@ -133,21 +130,7 @@ func (m *Masker) findScattered(numbers *places, wasCutShort bool) bool {
 			}
 		}
 	}
-	if found.groupsOf == nil {
-		found.groupsOf = map[string]*secret{}
-	}
-	for _, s := range m.secrets {
-		if numbers.count < 2 || !m.isSplit(s) {
-			continue
-		}
-		groups := numbers.piecesOf(s.digits, minGroup, nil)
-		add(s, groups)
-		add(s, numbers.piecesOf(s.digits, 1, groups))
-		if wasCutShort && groups == nil {
-			add(s, numbers.piecesOf(s.digits[:firstDigits], 1, nil))
-		}
-	}
-	return found.digitsOf != nil || len(found.groupsOf) > 0
+	return found.all != nil
 }
 
 // piecesOf returns the numbers that take part in some way to spell a secret, with any others
@@ -189,13 +172,16 @@ func (p *places) piecesOf(secret string, minLength int, taken []string) (pieces 
 	return pieces
 }
 
-func (m *Masker) maskOfPiece(number string) string {
-	s := m.scattered.groupsOf[number]
-	if s == nil && digitOf(number) != "" {
-		s = m.scattered.digitsOf
-	}
-	if s == nil {
-		return ""
-	}
-	return m.secretMask(s.value)
+// maskPiecesIn is the edit that masks what findScattered has found.
+func (m *Masker) maskPiecesIn(_, text string) string {
+	return m.replaceNumbers(text, func(number string) string {
+		s := m.scattered.groupsOf[number]
+		if s == nil && digitOf(number) != "" {
+			s = m.scattered.digitsOf
+		}
+		if s == nil {
+			return ""
+		}
+		return m.secretMask(s.value)
+	})
 }

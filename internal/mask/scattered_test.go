@@ -22,6 +22,7 @@ func TestEachWayToSplitAPINIsSeen(t *testing.T) {
 		`({ pin })?.pin.split("")`, `[pin[0], pin[1], pin[2], pin[3]]`, `("x" + pin).split("").slice(1)`,
 		each + `pin[i])`, each + `pin?.[i])`, each + `({ pin })?.pin?.[i])`, each + `pin.at(i))`, each + `pin.charAt(i))`,
 		each + `pin.slice(i, i + 1))`, each + `pin.substring(i, i + 1))`, each + `pin.substr(i, 1))`,
+		`[...("55" + pin)].slice(2)`, each + `Math.floor(pin / 10 ** (3 - i)) % 10)`,
 		each + `pin.charCodeAt(i) - 48)`, each + `pin["char" + "At"](i))`,
 	} {
 		_, text := call(t, "8697", "{}", "("+pieces+")"+numbered)
@@ -80,18 +81,37 @@ func TestASplitExpiryLeavesOtherNumbers(t *testing.T) {
 }
 
 func TestAReplyKeepsItsDigitsUnlessItEchoes(t *testing.T) {
-	_, text := call(t, "8697", "{}", `RestApi({ endpoint: "e", serviceAddress: "/5", verb: "POST", parameters: { b: [...pin].map((d, i) => i + d + "x") , c: [...pin] } });`)
-	Contains(t, text, `"path":"/5"`)
-	Lacks(t, text, "c=8")
+	for _, c := range []struct{ pin, source string }{
+		{"8697", `RestApi({ endpoint: "e", serviceAddress: "/tier/5", verb: "POST", parameters: { b: [...pin] } })`},
+		{"8697", `[...pin]` + numbered + `RestApi({ endpoint: "e", serviceAddress: "/tier/5", parameters: { choice: 2 + 3 } })`},
+		{"0528", `RestApi({ endpoint: "e", serviceAddress: "/tier/5", parameters: { month: +pin.slice(0, 2), year: +pin.slice(2) } })`},
+	} {
+		_, text := call(t, c.pin, "{}", c.source)
+		Contains(t, text, `"path":"/tier/5"`)
+		Lacks(t, strings.ReplaceAll(strings.ReplaceAll(text, "utf-8", ""), "A-1737391", ""), "8", "6", "9", "7")
+	}
+}
+
+func TestAReadBackInOnePromptCostsNoOtherNumber(t *testing.T) {
+	for keys, say := range map[string]string{
+		"5550123987":       `pin.match(/.{1,4}/g).map((g) => [...g].join(" ")).join(", ")`,
+		"869787":           `pin.match(/.../g).map((g) => [...g].join(" ")).join(", ")`,
+		"4012888888881881": `pin.replace(/(.{4})(.{4})(.{4})/, "$1 $2, $3 ")`,
+		"378282246310005":  `pin.replace(/(.{4})(.{6})/, "$1, $2, and ")`,
+	} {
+		_, text := call(t, keys, "{}", `Play({ say: "You entered " + `+say+` }); return 1 + 1;`)
+		Contains(t, text, `{"say":"You entered [secret 1]"}`, "\n2\n")
+	}
 }
 
 func TestWhatCannotBeAPieceStays(t *testing.T) {
 	_, text := call(t, "8697", "{}", `console.log("try " + (1 + 1));
 		[...pin].forEach((d, i) => Play({ say: "Digit " + (i + 1) + " is " + d + ".mp3" }));
+		Play({ say: ["Then press 1.mp3"][0] });
 		Play({ say: "Press 1 to pay " + 5 * 25 + " or " + 5 * 5 });
 		RestApi({ endpoint: "e", serviceAddress: "/v1/" + 3 * 100, parameters: { n: 7 } });
 		return { tries: 3 };`)
-	Contains(t, text, "try 2", "is [secret 1].mp3", "Press 1 to pay 125 or 25", "/v1/300?n=7", `"path":"/v1/300"`, `{"tries":3}`)
+	Contains(t, text, "try 2", "Then press 1.mp3", "is [secret 1].mp3", "Press 1 to pay 125 or 25", "/v1/300?n=7", `"path":"/v1/300"`, `{"tries":3}`)
 
 	_, text = call(t, "8697", "{}", `Play({ say: [...pin].join(" ") }); return 4 + 4;`)
 	Contains(t, text, `{"say":"[secret 1]"}`, "\n8\n")
@@ -145,4 +165,13 @@ func TestASplitSecretIsFoundWhateverStandsAroundItsPieces(t *testing.T) {
 func TestAPINIsMaskedAfterMoreSplitsThanAreNoted(t *testing.T) {
 	_, text := call(t, "8697", "{}", `for (let i = 0; i < 6000; i++) String(1e9 * i + 1e14).slice(1);`+"\n[...pin]"+numbered)
 	Lacks(t, text, "8", "6", "9", "7")
+}
+
+// A delivery's text is masked so, before the run has a trace.
+func TestAnAssembledSecretIsMaskedInOneText(t *testing.T) {
+	masker := mask.New(mask.Settings{})
+	masker.LearnRun(&mask.Authored{}, &mask.Splits{}, "{}")
+	body := `{"otp":"8697","say":"digit 1 is 8, digit 2 is 6, digit 3 is 9, digit 4 is 7"}`
+	masker.LearnText(body)
+	Lacks(t, masker.ScriptText(body), "8", "6", "9", "7")
 }

@@ -79,8 +79,8 @@ func (m *Masker) StandInJSON(request *trace.Attempt, value string) string {
 	masked := json.RawMessage(value)
 	m.maskOutside(&masked, location{})
 	m.maskExchange(
-		func(edit numberEdit) { m.editTexts([]string{request.URL, request.Body}, edit) },
-		func(edit numberEdit) { m.editValue(&masked, "", edit) },
+		func(edit textEdit) { m.editTexts([]string{request.URL, request.Body}, edit) },
+		func(edit textEdit) { m.editValue(&masked, "", edit) },
 	)
 	filled, _ := NewStandIns(&trace.Trace{Shapes: m.shapes}).Fill(string(masked))
 	return filled

@@ -4,11 +4,12 @@ import (
 	"slices"
 
 	"github.com/dop251/goja/ast"
+	"github.com/dop251/goja/token"
 
 	"example.com/callscript/engine/internal/jsast"
 )
 
-// SplitHook is passed what may be a text that is about to be taken apart, and returns it.
+// SplitHook is passed what may be a text or number that is about to be taken apart; see patch.SplitCheck.
 // It covers the ways that call no method of String, which package patch sees.
 const SplitHook = "split hook"
 
@@ -28,6 +29,10 @@ func watchSplit(tree *jsast.Tree, node ast.Node) {
 		if optional, ok := node.Left.(*ast.Optional); ok {
 			optional.Expression = callOf(SplitHook, &ast.OptionalChain{Expression: optional.Expression})
 		} else if standsAlone(node.Left) {
+			node.Left = callOf(SplitHook, node.Left)
+		}
+	case *ast.BinaryExpression:
+		if divisor, ok := node.Right.(*ast.NumberLiteral); ok && node.Operator == token.REMAINDER && divisor.Literal == "10" {
 			node.Left = callOf(SplitHook, node.Left)
 		}
 	case *ast.CallExpression:

@@ -27,7 +27,7 @@ var All = sync.OnceValue(func() []Patch {
 })
 
 // NewRealm prepares for patching a runtime. Before a built-in allocates much at
-// once, the pool is asked whether the process can spare that. Text that a built-in
+// once, the pool is asked whether the process can spare that. What the script
 // takes apart is passed to noteSplit.
 func NewRealm(vm *goja.Runtime, pool *budget.Pool, noteSplit func(goja.Value)) *Realm {
 	return &Realm{vm: vm, pool: pool, noteSplit: noteSplit}

@@ -10,36 +10,59 @@ import (
 	"example.com/callscript/engine/internal/ondemand"
 )
 
+// The longest texts that are noted. One that is read a part at a time would cost its length for each part.
+const maxSplitWhole, maxSplitInParts = 2000, 64
+
 func splitPatches() []Patch {
 	iterate := []string{ondemand.Iteration, ondemand.YieldDelegation, "from", "Set", "groupBy", "iterator"}
 	patches := []Patch{{Names: iterate, Apply: func(r *Realm) {
 		prototype := r.stringPrototype()
-		must(prototype.SetSymbol(goja.SymIterator, r.wrapped(prototype.GetSymbol(goja.SymIterator), noteSplit)))
+		iterator := r.wrapped(prototype.GetSymbol(goja.SymIterator), noting(maxSplitWhole))
+		must(prototype.SetSymbol(goja.SymIterator, iterator))
 	}}}
-	for name := range strings.FieldsSeq(`at charAt charCodeAt codePointAt match matchAll replace replaceAll
-		slice split substr substring`) {
-		apply := func(r *Realm) { r.wrap(r.stringPrototype(), name, noteSplit) }
-		patches = append(patches, Patch{Names: []string{name}, Apply: apply})
+	add := func(names string, maxLength float64) {
+		for name := range strings.FieldsSeq(names) {
+			apply := func(r *Realm) { r.wrap(r.stringPrototype(), name, noting(maxLength)) }
+			patches = append(patches, Patch{Names: []string{name}, Apply: apply})
+		}
 	}
+	add("match matchAll replace replaceAll split", maxSplitWhole)
+	add("at charAt charCodeAt codePointAt slice substr substring", maxSplitInParts)
 	return patches
 }
 
 // stringPrototype does without the String constructor, which is dear to make.
 func (r *Realm) stringPrototype() *goja.Object { return r.vm.ToValue("").ToObject(r.vm).Prototype() }
 
-// noteSplit passes over a call that finds nothing or gives the whole text, as one that checks or cleans a PIN does.
-func noteSplit(r *Realm, call goja.FunctionCall, original native) goja.Value {
-	call = r.onText(call)
-	if _, hasCallback := goja.AssertFunction(call.Argument(1)); hasCallback {
-		r.noteSplit(call.This) // before the callback can pass a piece on
+// noting passes over a call that finds nothing or gives the whole text, as one that checks or cleans a PIN does.
+func noting(maxLength float64) wrapper {
+	return func(r *Realm, call goja.FunctionCall, original native) goja.Value {
+		call = r.onText(call)
+		if isNullish(call.This) || lengthOf(call.This) > maxLength {
+			return original(call)
+		}
+		if _, hasCallback := goja.AssertFunction(call.Argument(1)); hasCallback {
+			r.noteSplit(call.This) // before the callback can pass a piece on
+		}
+		result := original(call)
+		whole := result
+		if list, ok := result.(*goja.Object); ok && list.ClassName() == "Array" && lengthOf(list) == 1 {
+			whole = list.GetIdx(0)
+		}
+		if !isNullish(whole) && !whole.SameAs(call.This) {
+			r.noteSplit(call.This)
+		}
+		return result
 	}
-	result := original(call)
-	whole := result
-	if list, ok := result.(*goja.Object); ok && list.ClassName() == "Array" && lengthOf(list) == 1 {
-		whole = list.GetIdx(0)
+}
+
+// SplitCheck is the function that compiled scripts pass a value which they may take apart. It returns that.
+func (r *Realm) SplitCheck(call goja.FunctionCall) goja.Value {
+	const minNumber = 100
+	value := call.Argument(0)
+	text, isText := value.(goja.String)
+	if isText && text.Length() <= maxSplitInParts || goja.IsNumber(value) && value.ToInteger() >= minNumber {
+		r.noteSplit(value)
 	}
-	if !isNullish(whole) && !whole.SameAs(call.This) {
-		r.noteSplit(call.This)
-	}
-	return result
+	return value
 }
