@@ -234,12 +234,18 @@ func (c *recorder) masker() *mask.Masker {
 }
 
 // noteSplit records that the script takes a text or number apart.
-func (c *recorder) noteSplit(value goja.Value) {
+func (c *recorder) noteSplit(value goja.Value, results ...goja.Value) {
 	step := len(c.steps)
 	if goja.IsNumber(value) {
 		step = 0 // a division may have given digits before
 	}
-	c.splits.Note(value.String(), step)
+	text := value.String()
+	c.splits.Note(text, step)
+	for _, result := range results {
+		if len(text) <= mask.MaxReordered && goja.IsString(result) {
+			c.splits.NoteParts(text, result.String())
+		}
+	}
 }
 
 // lendMasker passes use the masker, once that knows the secrets of the steps so far.
@@ -254,6 +260,7 @@ func (c *recorder) lendMasker(use func(*mask.Masker)) {
 			}
 		}
 		masker.LearnSecret(s.secrets...)
+		masker.LearnOrigins(ObjectJSON(s.inputs...).text, ObjectJSON(s.outputs...).text)
 	}
 	c.learnedSteps = len(c.steps)
 	use(masker)

@@ -132,3 +132,29 @@ func passesLuhn(number string) bool {
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 
 func endsInDigit(text string) bool { return text != "" && isDigit(text[len(text)-1]) }
+
+// learnCard learns a value that is a card number, so that it is found where the script joins it to other digits.
+func (m *Masker) learnCard(value string) {
+	if len(value) < shortestCard || len(value) > 2*longestCard || !isDigit(value[0]) || m.secretOf(value) != nil {
+		return
+	}
+	if number, end := cardAt(value, 0); end == len(value) {
+		m.learnAsCard(number, value)
+	}
+}
+
+func (m *Masker) learnAsCard(number, written string) {
+	if m.secretOf(number) == nil {
+		m.learn(number).isCard = true
+	}
+	m.learnForm(written, m.secretOf(number))
+}
+
+// isMistypedCard reports whether a value is a card number by its name and length, whatever its check digit.
+func (m *Masker) isMistypedCard(name, value string) bool {
+	if len(value) < shortestCard || len(value) > 2*longestCard || !isDigit(value[0]) || m.rule.kindOf(name) != cardNumber {
+		return false
+	}
+	digits := withoutMarks(value)
+	return isDigits(digits) && len(digits) >= shortestCard && len(digits) <= longestCard
+}

@@ -51,7 +51,9 @@ func (m *Masker) maskExchange(editSent, editReply func(textEdit)) {
 func (m *Masker) spellsScattered(editAll func(textEdit)) bool {
 	var numbers places
 	editAll(m.readInto(&numbers))
-	return slices.ContainsFunc(m.scattered.all, func(s *secret) bool { return numbers.piecesOf(s.digits, 1, nil) != nil })
+	return slices.ContainsFunc(m.scattered.all, func(s *secret) bool {
+		return numbers.piecesOf(s.digits, 1, nil) != nil || numbers.reordered(s.digits, m.splits.parts[s.digits]) != nil
+	})
 }
 
 func decoded(text string) string {

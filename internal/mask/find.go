@@ -89,7 +89,7 @@ func (m *Masker) findIn(view string, at location, isDecoded, isLast bool) (found
 				s.noteJoined(occurrence{view, i, end})
 			}
 		}
-		if card, end := cardAt(view, i); end > 0 && (isDecoded || isLast) {
+		if card, end := cardAt(view, i); end > 0 && (isDecoded || isLast) && !(occurrence{view, i, end}).isInUUID() {
 			found = append(found, match{i, end, card, true})
 		}
 	}

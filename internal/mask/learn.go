@@ -25,8 +25,8 @@ type secret struct {
 	digits string
 	// isCard says that only its digits have shown it to be a card number.
 	isCard bool
-	// onlyUnderName says that it is a number below 100, such as a count of tokens. That
-	// can be no credential, so it is masked only under its secret name.
+	// onlyUnderName says that it is a number below 100, such as a count of tokens, or a flag such
+	// as Y. That can be no credential, so it is masked only under its secret name.
 	onlyUnderName bool
 	// fromOutside says that the script did not make it. A starting variable that
 	// is equal to it is then so by chance.
@@ -37,6 +37,7 @@ type secret struct {
 	// joined holds the text that the script has joined it to, and unrelated the
 	// text that holds it by chance.
 	joined, unrelated []surroundings
+	recalled          int  // of Masker.earlier
 	hasUnrelated      bool // of the source and the starting variables
 }
 
@@ -129,17 +130,6 @@ func (m *Masker) learnNumber(digits string) {
 	}
 }
 
-// learnCard learns a value that is a card number, so that it is found where the script joins it to other digits.
-func (m *Masker) learnCard(value string) {
-	if len(value) < shortestCard || len(value) > 2*longestCard || !isDigit(value[0]) || m.secretOf(value) != nil {
-		return
-	}
-	if number, end := cardAt(value, 0); end == len(value) && m.secretOf(number) == nil {
-		m.learn(number).isCard = true
-		m.learnForm(value, m.secretOf(number))
-	}
-}
-
 func (s *secret) isShort() bool { return utf8.RuneCountInString(s.value) < shortSecret }
 
 func isDigits(text string) bool { return strings.Trim(text, digitCharacters) == "" }
@@ -149,6 +139,8 @@ func (m *Masker) LearnJSON(name, value string) {
 	m.eachScalar(value, location{secretName: m.secretName(name, "")}, func(start, end int, at *location) {
 		switch token := value[start:end]; {
 		case at.isKey || token[0] > '9': // true, false or null
+		case !at.isSecret() && m.isMistypedCard(at.name, jsontext.Plain(token)):
+			m.learnAsCard(withoutMarks(jsontext.Plain(token)), jsontext.Plain(token))
 		case token[0] == '"':
 			m.learnString(at.secretName, jsontext.Plain(token))
 		case at.isSecret():
@@ -174,6 +166,7 @@ func SecretsIn(texts ...string) (secrets []string) {
 // SecretValues returns the texts and numbers in a JSON value that hold a secret. The value goes by name.
 func (m *Masker) SecretValues(name, value string) (secrets []string) {
 	m.LearnJSON(name, value)
+	m.recallOrigins()
 	m.eachScalar(
 		value,
 		location{origin: byScript, name: name, secretName: m.secretName(name, "")},
@@ -207,9 +200,11 @@ func (m *Masker) learnString(secretName, text string) {
 		m.LearnText(text)
 		return
 	}
+	isNew := m.secretOf(text) == nil
 	m.learnCredential(secretName, text)
-	if m.secretOf(text) != nil {
-		m.secretOf(text).onlyUnderName = false
+	if s := m.secretOf(text); s != nil {
+		isFlag := len(text) <= 2 && !hasClass(text, digitByte)
+		s.onlyUnderName = isFlag && (isNew || s.onlyUnderName)
 	}
 }
 

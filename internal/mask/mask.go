@@ -48,8 +48,9 @@ type Masker struct {
 	// pieceMasks are those of the secrets that the script has split, whose pieces a reply may echo.
 	pieceMasks map[string]bool
 
-	splits          *Splits  // or nil
-	received        []string // the JSON that the run has been given
+	splits          *Splits     // or nil
+	earlier         [][2]string // see LearnOrigins
+	received        []string    // the JSON that the run has been given
 	scattered       scattered
 	authoredNumbers map[string][]surroundings // once they are needed
 
@@ -312,7 +313,10 @@ func (m *Masker) Text(text string) string { return m.text(text, location{}) }
 
 // ScriptText is Text for what a script may have put together. There a secret
 // counts however short it is, and whatever it is joined to.
-func (m *Masker) ScriptText(text string) string { return m.maskScatteredIn(m.madeText(text)) }
+func (m *Masker) ScriptText(text string) string {
+	m.recallOrigins()
+	return m.maskScatteredIn(m.madeText(text))
+}
 
 func (m *Masker) madeText(text string) string { return m.text(text, location{origin: byScript}) }
 

@@ -2,6 +2,7 @@ package mask
 
 import (
 	"hash/maphash"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -13,7 +14,8 @@ import (
 var secretPhrases = []string{
 	"authorization", "xauth", "cookie", "credential", "jwt", "assertion", "sessionid", "jsessionid", "phpsessid",
 	"privatekey", "accesskey", "secretkey", "subscriptionkey", "pwd", "passcode", "passphrase",
-	"pin", "pincode", "pinnumber", "otp", "totp", "cvv", "cvc", "cvn", "securitycode", "ssn", "socialsecuritynumber",
+	"pin", "pincode", "pinnumber", "otp", "totp", "cvv", "cvc", "cvn", "securitycode",
+	"csc", "cardcode", "ssn", "socialsecuritynumber",
 }
 
 // secretEndings make a word secret even where nothing sets them apart, as in authtoken.
@@ -21,6 +23,12 @@ var secretEndings = []string{"token", "apikey", "password", "passwd", "secret"}
 
 // secretQueryKeys are secret in a query, and ordinary words elsewhere.
 var secretQueryKeys = []string{"key", "sig", "signature", "auth", "xamzsignature", "xgoogsignature"}
+
+// These match whole names, without spaces.
+var (
+	codeVerdict    = regexp.MustCompile(`^(card)?(cv[vcn]2?|csc)(result|check|response|match|status)(code|message)?$`)
+	cardNumberName = regexp.MustCompile(`^(pan|cc)$|(card|^cc)(number|num|no)$|^(credit|debit|payment)?card$`)
+)
 
 // nameRule decides whether a name says secret.
 type nameRule struct {
@@ -69,7 +77,8 @@ func buildNameRule(mask, unmask []string) *nameRule {
 type nameKind uint8
 
 const (
-	ordinary nameKind = iota // secret only inside a value that is
+	ordinary   nameKind = iota // secret only inside a value that is
+	cardNumber                 // so are the digits of one that is mistyped
 	secretInQuery
 	alwaysSecret
 	neverSecret
@@ -97,10 +106,14 @@ func (r *nameRule) judge(name string) nameKind {
 	switch whole := strings.Join(all, ""); {
 	case r.unmasked[whole]:
 		return neverSecret
+	case codeVerdict.MatchString(whole):
+		return ordinary
 	case r.hasPhrase(all):
 		return alwaysSecret
 	case slices.Contains(secretQueryKeys, whole):
 		return secretInQuery
+	case cardNumberName.MatchString(whole):
+		return cardNumber
 	}
 	return ordinary
 }

@@ -93,12 +93,12 @@ func (m *Masker) editText(text string, edit textEdit) string {
 	return edit("", text)
 }
 
-// wholeValue matches what has numbers that are no pieces: a mask, a UUID, a date, a time or an amount.
+// wholeValue matches what has numbers that are no pieces: a mask, a UUID, a time or an amount; or a date, as group 1.
 var wholeValue = regexp.MustCompile(Pattern.String() + "|" + uuidPattern.String() +
-	`|\b\d{4}-\d\d-\d\d(T[\d:.]+)?|\b\d\d?:\d\d(:\d\d)?\b|\b\d+\.\d\d\b`)
+	`|\b(\d{4}-\d\d-\d\d)(?:T[\d:.]+)?|\b\d\d?:\d\d(?::\d\d)?\b|\b\d+\.\d\d\b`)
 
 // replaceNumbers puts in place of each number what mask returns for it, unless that is "".
-// It passes over whole values, a URL's host and the digits of the author's texts.
+// A date is one number. It passes over other whole values, a URL's host and the digits of the author's texts.
 func (m *Masker) replaceNumbers(text string, mask func(number string) string) string {
 	if !hasClass(text, digitByte) {
 		return text
@@ -106,20 +106,27 @@ func (m *Masker) replaceNumbers(text string, mask func(number string) string) st
 	views := decodings(text)
 	depth := len(views.offsets)
 	plain := views.texts[depth]
-	wholes, host := wholeValue.FindAllStringIndex(plain, -1), len(placeholder.Origin(plain))
+	wholes, host := wholeValue.FindAllStringSubmatchIndex(plain, -1), len(placeholder.Origin(plain))
 	edited := replacer{text: text}
 	for start, end := range numbersIn(plain) {
 		for len(wholes) > 0 && wholes[0][1] <= start {
 			wholes = wholes[1:]
 		}
-		start += m.authoredDigits(occurrence{plain, start, end})
-		if start == end || start < host || len(wholes) > 0 && wholes[0][0] <= start {
+		switch {
+		case len(wholes) == 0 || start < wholes[0][0]:
+			start += m.authoredDigits(occurrence{plain, start, end})
+		case start == wholes[0][2]:
+			end = wholes[0][3]
+		default:
+			continue
+		}
+		if start == end || start < host {
 			continue
 		}
 		if name, _ := (occurrence{plain, start, end}).key(); m.isAuthored(name, plain[start:end]) {
 			continue
 		}
-		if masked := mask(plain[start:end]); masked != "" {
+		if masked := mask(withoutMarks(plain[start:end])); masked != "" {
 			edited.replace(views.offsetOf(start, depth), views.offsetOf(end, depth), masked)
 		}
 	}

@@ -55,6 +55,26 @@ func (m *Masker) LearnRandom(numbers []float64) {
 	}
 }
 
+// LearnOrigins tells a masker that is used before the run ends what a step was passed and has
+// returned, as JSON. Call it for each step in order.
+func (m *Masker) LearnOrigins(inputs, outputs string) {
+	m.earlier = append(m.earlier, [2]string{inputs, outputs})
+	m.received = append(m.received, outputs)
+}
+
+// recallOrigins goes through those steps as Mask would, to see where a short secret stands by chance.
+func (m *Masker) recallOrigins() {
+	for _, s := range m.secrets {
+		for ; s.mayCoincide() && s.recalled < len(m.earlier); s.recalled++ {
+			for i, from := range [...]origin{byScript, fromOutside} {
+				if value := m.earlier[s.recalled][i]; strings.Contains(value, s.value) {
+					m.json(value, location{origin: from})
+				}
+			}
+		}
+	}
+}
+
 type origin uint8
 
 const (

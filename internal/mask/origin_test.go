@@ -148,3 +148,12 @@ func TestTheMaskOfAPieceIsNotMaskedAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatANameSaysOfACard(t *testing.T) {
+	record, _ := call(t, "0", `{"cardNumber":"5555 5555 5555 4445","orderNumber":"5555555555554446","cardCode":"868",`+
+		`"cvvResult":"M","cvc_check":"pass","pinSet":"Y","id":"2f416557-4472-434d-938b-ccc7f2025918"}`,
+		`return [vars.cardNumber.replaceAll(" ", ""), "Yes, Mary: " + vars.cvc_check];`)
+	Contains(t, mask.Pattern.ReplaceAllString(string(record.Vars), "*"), `"cardNumber":"*","orderNumber":"5555555555554446","cardCode":"*",`+
+		`"cvvResult":"M","cvc_check":"pass","pinSet":"*","id":"2f416557-4472-434d-938b-ccc7f2025918"}`)
+	Equal(t, string(record.Output), `["[card 1 …4445]","Yes, Mary: pass"]`)
+}

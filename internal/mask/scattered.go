@@ -105,11 +105,12 @@ func (m *Masker) findScattered(numbers *places, mayBeCutShort bool) bool {
 	const minGroup = 2
 	found := &m.scattered
 	for _, s := range m.secrets {
-		if numbers.count < 2 || s.digits == "" {
+		if numbers.count == 0 || s.digits == "" {
 			continue
 		}
 		groups := numbers.piecesOf(s.digits, minGroup, nil)
-		pieces := slices.Concat(groups, numbers.piecesOf(s.digits, 1, groups))
+		pieces := slices.Concat(groups, numbers.piecesOf(s.digits, 1, groups),
+			numbers.reordered(s.digits, m.splits.parts[s.digits]))
 		if mayBeCutShort && len(pieces) == 0 {
 			pieces = numbers.piecesOf(s.digits[:max(len(s.digits)/2, 2)], 1, nil)
 		}

@@ -175,3 +175,18 @@ func TestAnAssembledSecretIsMaskedInOneText(t *testing.T) {
 	masker.LearnText(body)
 	Lacks(t, masker.ScriptText(body), "8", "6", "9", "7")
 }
+
+func TestAnExpiryOrDateIsMaskedInAnyOrder(t *testing.T) {
+	for _, c := range []struct{ keys, made, want string }{
+		{"1129", `[+pin.slice(0, 2), 2000 + +pin.slice(2)]`, `["[secret 1]","[secret 1]"]`},
+		{"1129", `"20" + pin.slice(2) + "-" + pin.slice(0, 2)`, `"[secret 1]-[secret 1]"`},
+		{"1129", `pin.substring(2) + pin.substring(0, 2)`, `"[secret 1]"`},
+		{"1111", `[pin.slice(0, 2), "20" + pin.slice(2)]`, `["[secret 1]","[secret 1]"]`},
+		{"03151985", `pin.replace(/(..)(..)(....)/, "$3-$1-$2")`, `"[secret 1]"`},
+		{"03151985", `(([, m, d, y]) => ({ y, m, d }))(pin.match(/(..)(..)(....)/))`, `{"y":"[secret 1]","m":"[secret 1]","d":"[secret 1]"}`},
+		{"55501234", `"ending " + pin.slice(4) + pin.slice(0, 4).replace(/./g, "")`, `"ending 1234"`},
+	} {
+		record, _ := call(t, c.keys, "{}", `return [`+c.made+`, "2027-03-" + 15, 4 * 10];`)
+		Equal(t, string(record.Output), `[`+c.want+`,"2027-03-15",40]`)
+	}
+}

@@ -13,6 +13,7 @@ import (
 type Splits struct {
 	steps    map[string]int // by each text and each of its numbers, the steps that had been taken before
 	numbers  strings.Builder
+	parts    map[string][]string // that short numbers were cut into
 	lastStep int
 }
 

@@ -27,9 +27,8 @@ var All = sync.OnceValue(func() []Patch {
 })
 
 // NewRealm prepares for patching a runtime. Before a built-in allocates much at
-// once, the pool is asked whether the process can spare that. What the script
-// takes apart is passed to noteSplit.
-func NewRealm(vm *goja.Runtime, pool *budget.Pool, noteSplit func(goja.Value)) *Realm {
+// once, the pool is asked whether the process can spare that.
+func NewRealm(vm *goja.Runtime, pool *budget.Pool, noteSplit SplitNoter) *Realm {
 	return &Realm{vm: vm, pool: pool, noteSplit: noteSplit}
 }
 
@@ -37,12 +36,15 @@ func NewRealm(vm *goja.Runtime, pool *budget.Pool, noteSplit func(goja.Value)) *
 type Realm struct {
 	vm        *goja.Runtime
 	pool      *budget.Pool
-	noteSplit func(goja.Value)
+	noteSplit SplitNoter
 	joining   []*goja.Object // the arrays that join is inside
 
 	matchCounter          native // once it is needed
 	longStringsAreLimited bool
 }
+
+// SplitNoter is told of a text or number that the script takes apart, and of any first results.
+type SplitNoter func(value goja.Value, results ...goja.Value)
 
 // native is the form in which goja exports a function.
 type native = func(goja.FunctionCall) goja.Value

@@ -13,6 +13,9 @@ import (
 // The longest texts that are noted. One that is read a part at a time would cost its length for each part.
 const maxSplitWhole, maxSplitInParts = 2000, 64
 
+// maxParts is how many items of a result are passed on.
+const maxParts = 5
+
 func splitPatches() []Patch {
 	iterate := []string{ondemand.Iteration, ondemand.YieldDelegation, "from", "Set", "groupBy", "iterator"}
 	patches := []Patch{{Names: iterate, Apply: func(r *Realm) {
@@ -45,12 +48,15 @@ func noting(maxLength float64) wrapper {
 			r.noteSplit(call.This) // before the callback can pass a piece on
 		}
 		result := original(call)
-		whole := result
-		if list, ok := result.(*goja.Object); ok && list.ClassName() == "Array" && lengthOf(list) == 1 {
-			whole = list.GetIdx(0)
+		parts := []goja.Value{result}
+		if list, ok := result.(*goja.Object); ok && list.ClassName() == "Array" {
+			parts = parts[:0]
+			for i := range int64(min(lengthOf(list), maxParts)) {
+				parts = append(parts, list.GetIdx(i))
+			}
 		}
-		if !isNullish(whole) && !whole.SameAs(call.This) {
-			r.noteSplit(call.This)
+		if len(parts) > 1 || len(parts) == 1 && !isNullish(parts[0]) && !parts[0].SameAs(call.This) {
+			r.noteSplit(call.This, parts...)
 		}
 		return result
 	}

@@ -45,7 +45,10 @@ func withoutMasks(text string) string { return mask.Pattern.ReplaceAllString(tex
 
 func equalButForMasks(a, b string) bool { return withoutMasks(a) == withoutMasks(b) }
 
-var digestOrNumber = regexp.MustCompile(`[\w+/-]{8,}={0,2}|\d+`)
+var (
+	digestOrNumber = regexp.MustCompile(`[\w+/-]{8,}={0,2}|\d+`)
+	wholeNumber    = regexp.MustCompile(`^\d+$`)
+)
 
 // equalButForDerived also passes text that differs as it would if the script had computed it from a
 // stand-in: in a digest, or in some digits of the stand-in. A literal of the source is not computed.
@@ -53,6 +56,9 @@ func equalButForDerived(standIns *mask.StandIns, literals map[string]bool) func(
 	return func(was, now string) bool {
 		if equalButForMasks(was, now) {
 			return true
+		}
+		if wholeNumber.MatchString(was) && wholeNumber.MatchString(now) {
+			return len(now) > 1 && standIns.Holds(now)
 		}
 		isText := strings.HasPrefix(was, `"`) && strings.HasPrefix(now, `"`)
 		was, now = withoutMasks(jsontext.Plain(was)), withoutMasks(jsontext.Plain(now))
