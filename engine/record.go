@@ -259,8 +259,11 @@ func (c *recorder) lendMasker(use func(*mask.Masker)) {
 				masker.LearnJSON(field.Name, field.Value.text)
 			}
 		}
-		masker.LearnSecret(s.secrets...)
-		masker.LearnOrigins(ObjectJSON(s.inputs...).text, ObjectJSON(s.outputs...).text)
+		outputs := make([]string, len(s.outputs))
+		for i, field := range s.outputs {
+			outputs[i] = field.Value.text
+		}
+		masker.LearnResult(outputs, s.secrets)
 	}
 	c.learnedSteps = len(c.steps)
 	use(masker)

@@ -37,7 +37,7 @@ type secret struct {
 	// joined holds the text that the script has joined it to, and unrelated the
 	// text that holds it by chance.
 	joined, unrelated []surroundings
-	recalled          int  // of Masker.earlier
+	receivedBefore    int  // how many of Masker.received are known to have come before it
 	hasUnrelated      bool // of the source and the starting variables
 }
 
@@ -143,7 +143,7 @@ func (m *Masker) LearnJSON(name, value string) {
 			m.learnAsCard(withoutMarks(jsontext.Plain(token)), jsontext.Plain(token))
 		case token[0] == '"':
 			m.learnString(at.secretName, jsontext.Plain(token))
-		case at.isSecret():
+		case at.isSecret() && m.fitsName(at.secretName, token):
 			m.learnNumber(token)
 		default:
 			m.learnCard(token)
@@ -166,7 +166,6 @@ func SecretsIn(texts ...string) (secrets []string) {
 // SecretValues returns the texts and numbers in a JSON value that hold a secret. The value goes by name.
 func (m *Masker) SecretValues(name, value string) (secrets []string) {
 	m.LearnJSON(name, value)
-	m.recallOrigins()
 	m.eachScalar(
 		value,
 		location{origin: byScript, name: name, secretName: m.secretName(name, "")},
@@ -185,7 +184,7 @@ func (m *Masker) IsSecretName(name string) bool { return m.secretName(name, "") 
 // secretName returns name if it says secret, else inherited.
 func (m *Masker) secretName(name, inherited string) string {
 	switch m.rule.kindOf(name) {
-	case alwaysSecret:
+	case alwaysSecret, secretIfCode:
 		return name
 	case neverSecret:
 		return ""
@@ -194,8 +193,13 @@ func (m *Masker) secretName(name, inherited string) string {
 	}
 }
 
+// fitsName reports whether a value is what its secret name stands for.
+func (m *Masker) fitsName(name, value string) bool {
+	return m.rule.kindOf(name) != secretIfCode || isDigits(value) && (len(value) == 3 || len(value) == 4)
+}
+
 func (m *Masker) learnString(secretName, text string) {
-	if secretName == "" {
+	if secretName == "" || !m.fitsName(secretName, text) {
 		m.learnCard(text)
 		m.LearnText(text)
 		return
@@ -211,7 +215,7 @@ func (m *Masker) learnString(secretName, text string) {
 // learnCredential learns a value that has a secret name, and the parts of it
 // that may turn up alone.
 func (m *Masker) learnCredential(name, value string) {
-	if value == "true" || value == "false" || value == "null" {
+	if value == "true" || value == "false" || value == "null" || !m.fitsName(name, value) {
 		return
 	}
 	scheme, credential, _ := strings.Cut(strings.TrimSpace(value), " ")
@@ -353,7 +357,7 @@ func nameAtEnd(text string) (name, before string) {
 // isSecretKey is IsSecretName for a name inside text, which may be a query.
 func (m *Masker) isSecretKey(name, before string) bool {
 	kind := m.rule.kindOf(name)
-	return kind == alwaysSecret ||
+	return kind == alwaysSecret || kind == secretIfCode ||
 		kind == secretInQuery && (strings.HasSuffix(before, "?") || strings.HasSuffix(before, "&"))
 }
 

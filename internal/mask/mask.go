@@ -48,9 +48,8 @@ type Masker struct {
 	// pieceMasks are those of the secrets that the script has split, whose pieces a reply may echo.
 	pieceMasks map[string]bool
 
-	splits          *Splits     // or nil
-	earlier         [][2]string // see LearnOrigins
-	received        []string    // the JSON that the run has been given
+	splits          *Splits  // or nil
+	received        []string // the JSON that the run has been given
 	scattered       scattered
 	authoredNumbers map[string][]surroundings // once they are needed
 
@@ -111,6 +110,9 @@ func New(settings Settings) *Masker {
 // It writes into t, its steps and its error, and into nothing they refer to.
 func (m *Masker) Mask(t *trace.Trace) {
 	m.learnTrace(t)
+	for _, s := range m.secrets {
+		s.joined = nil // what a delivery has shown is no reason to mask the steps before it
+	}
 	made := location{origin: byScript}
 	m.maskOutside(&t.Vars, location{origin: startingVariable})
 	m.maskPiecesAcross(t.Steps)
@@ -313,10 +315,7 @@ func (m *Masker) Text(text string) string { return m.text(text, location{}) }
 
 // ScriptText is Text for what a script may have put together. There a secret
 // counts however short it is, and whatever it is joined to.
-func (m *Masker) ScriptText(text string) string {
-	m.recallOrigins()
-	return m.maskScatteredIn(m.madeText(text))
-}
+func (m *Masker) ScriptText(text string) string { return m.maskScatteredIn(m.madeText(text)) }
 
 func (m *Masker) madeText(text string) string { return m.text(text, location{origin: byScript}) }
 

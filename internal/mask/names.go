@@ -15,7 +15,7 @@ var secretPhrases = []string{
 	"authorization", "xauth", "cookie", "credential", "jwt", "assertion", "sessionid", "jsessionid", "phpsessid",
 	"privatekey", "accesskey", "secretkey", "subscriptionkey", "pwd", "passcode", "passphrase",
 	"pin", "pincode", "pinnumber", "otp", "totp", "cvv", "cvc", "cvn", "securitycode",
-	"csc", "cardcode", "ssn", "socialsecuritynumber",
+	"ssn", "socialsecuritynumber",
 }
 
 // secretEndings make a word secret even where nothing sets them apart, as in authtoken.
@@ -26,8 +26,9 @@ var secretQueryKeys = []string{"key", "sig", "signature", "auth", "xamzsignature
 
 // These match whole names, without spaces.
 var (
-	codeVerdict    = regexp.MustCompile(`^(card)?(cv[vcn]2?|csc)(result|check|response|match|status)(code|message)?$`)
-	cardNumberName = regexp.MustCompile(`^(pan|cc)$|(card|^cc)(number|num|no)$|^(credit|debit|payment)?card$`)
+	// Such a name may also hold a gateway's verdict on the code, or a customer's id.
+	codeName       = regexp.MustCompile(`^(csc|cardcode|(card)?cv[vcn]2?(result|check|response|match|status)(code|message)?)$`)
+	cardNumberName = regexp.MustCompile(`^(pan|(cc|(credit|debit|payment)?card)(number|num|no)?)$`)
 )
 
 // nameRule decides whether a name says secret.
@@ -80,6 +81,7 @@ const (
 	ordinary   nameKind = iota // secret only inside a value that is
 	cardNumber                 // so are the digits of one that is mistyped
 	secretInQuery
+	secretIfCode // of three or four digits
 	alwaysSecret
 	neverSecret
 )
@@ -106,8 +108,8 @@ func (r *nameRule) judge(name string) nameKind {
 	switch whole := strings.Join(all, ""); {
 	case r.unmasked[whole]:
 		return neverSecret
-	case codeVerdict.MatchString(whole):
-		return ordinary
+	case codeName.MatchString(whole) && !r.phrases[whole]:
+		return secretIfCode
 	case r.hasPhrase(all):
 		return alwaysSecret
 	case slices.Contains(secretQueryKeys, whole):

@@ -55,24 +55,15 @@ func (m *Masker) LearnRandom(numbers []float64) {
 	}
 }
 
-// LearnOrigins tells a masker that is used before the run ends what a step was passed and has
-// returned, as JSON. Call it for each step in order.
-func (m *Masker) LearnOrigins(inputs, outputs string) {
-	m.earlier = append(m.earlier, [2]string{inputs, outputs})
-	m.received = append(m.received, outputs)
-}
-
-// recallOrigins goes through those steps as Mask would, to see where a short secret stands by chance.
-func (m *Masker) recallOrigins() {
-	for _, s := range m.secrets {
-		for ; s.mayCoincide() && s.recalled < len(m.earlier); s.recalled++ {
-			for i, from := range [...]origin{byScript, fromOutside} {
-				if value := m.earlier[s.recalled][i]; strings.Contains(value, s.value) {
-					m.json(value, location{origin: from})
-				}
-			}
-		}
+// LearnResult tells a masker that is used before the run ends what a step has returned: JSON
+// values, and secrets among them. Call it for each step in order.
+func (m *Masker) LearnResult(outputs, secrets []string) {
+	known := len(m.secrets)
+	m.LearnSecret(secrets...)
+	for _, s := range m.secrets[known:] {
+		s.receivedBefore = len(m.received)
 	}
+	m.received = append(m.received, outputs...)
 }
 
 type origin uint8
@@ -260,7 +251,7 @@ func (m *Masker) isAuthored(name, value string) bool {
 	})
 }
 
-// findUnrelated notes where the source, the starting variables and the facts hold the secret by chance.
+// findUnrelated notes where the source, the facts and what came before it hold the secret by chance.
 func (m *Masker) findUnrelated(s *secret) {
 	if s.hasUnrelated {
 		return
@@ -277,11 +268,19 @@ func (m *Masker) findUnrelated(s *secret) {
 	for _, text := range slices.Concat(m.authored.Texts, m.facts) {
 		note(text, true)
 	}
-	m.eachScalar(m.vars, location{}, func(start, end int, at *location) {
-		if !at.isSecret() {
-			note(jsontext.Plain(m.vars[start:end]), s.fromOutside)
+	noteJSON := func(value string, mayStandAlone bool) {
+		m.eachScalar(value, location{}, func(start, end int, at *location) {
+			if !at.isSecret() {
+				note(jsontext.Plain(value[start:end]), mayStandAlone)
+			}
+		})
+	}
+	noteJSON(m.vars, s.fromOutside)
+	for _, value := range m.received[:s.receivedBefore] {
+		if strings.Contains(value, s.value) {
+			noteJSON(value, false)
 		}
-	})
+	}
 }
 
 func (s *secret) noteUnrelatedIn(text string, counts func(occurrence) bool) {

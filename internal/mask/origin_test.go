@@ -156,4 +156,18 @@ func TestWhatANameSaysOfACard(t *testing.T) {
 	Contains(t, mask.Pattern.ReplaceAllString(string(record.Vars), "*"), `"cardNumber":"*","orderNumber":"5555555555554446","cardCode":"*",`+
 		`"cvvResult":"M","cvc_check":"pass","pinSet":"*","id":"2f416557-4472-434d-938b-ccc7f2025918"}`)
 	Equal(t, string(record.Output), `["[card 1 …4445]","Yes, Mary: pass"]`)
+
+	const plain = `"CardCode":"C20000","cscRegion":"west","loyaltyCardNumber":"6000000000001234"`
+	record, _ = call(t, "7777", `{"cvvResponse":"737",`+plain+`}`, `return vars.cvvResponse;`)
+	Contains(t, string(record.Vars), plain, `"cvvResponse":"[secret 1]"`)
+}
+
+// A delivery's text is masked so, before the run has a trace.
+func TestWhatCameBeforeASecretCannotHoldIt(t *testing.T) {
+	masker := mask.New(mask.Settings{})
+	masker.LearnRun(&mask.Authored{}, &mask.Splits{}, "{}")
+	masker.LearnResult([]string{`{"account":"70012345"}`}, nil)
+	masker.LearnResult([]string{`"123"`}, []string{"123"})
+	masker.LearnResult([]string{`{"echo":"5550123"}`}, nil)
+	Equal(t, masker.ScriptText(`{"account":"70012345","login":"5550123"}`), `{"account":"70012345","login":"5550[secret 1]"}`)
 }

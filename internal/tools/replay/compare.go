@@ -40,15 +40,14 @@ func (c *Change) Where() string {
 	return fmt.Sprintf("step %d, %s (%s:%d)", c.Step, step.Caption, step.File, step.Line)
 }
 
-// Masks are numbered anew in each trace, so they all compare equal.
-func withoutMasks(text string) string { return mask.Pattern.ReplaceAllString(text, "[masked]") }
+// anyMask stands for each mask. They are numbered anew in each trace, so they all compare equal.
+const anyMask = "[masked]"
+
+func withoutMasks(text string) string { return mask.Pattern.ReplaceAllString(text, anyMask) }
 
 func equalButForMasks(a, b string) bool { return withoutMasks(a) == withoutMasks(b) }
 
-var (
-	digestOrNumber = regexp.MustCompile(`[\w+/-]{8,}={0,2}|\d+`)
-	wholeNumber    = regexp.MustCompile(`^\d+$`)
-)
+var digestOrNumber = regexp.MustCompile(`[\w+/-]{8,}={0,2}|\d+`)
 
 // equalButForDerived also passes text that differs as it would if the script had computed it from a
 // stand-in: in a digest, or in some digits of the stand-in. A literal of the source is not computed.
@@ -57,11 +56,11 @@ func equalButForDerived(standIns *mask.StandIns, literals map[string]bool) func(
 		if equalButForMasks(was, now) {
 			return true
 		}
-		if wholeNumber.MatchString(was) && wholeNumber.MatchString(now) {
-			return len(now) > 1 && standIns.Holds(now)
-		}
 		isText := strings.HasPrefix(was, `"`) && strings.HasPrefix(now, `"`)
 		was, now = withoutMasks(jsontext.Plain(was)), withoutMasks(jsontext.Plain(now))
+		if hidesNumbers(was, now) || hidesNumbers(now, was) {
+			return true
+		}
 		if !isText || len(was) != len(now) || literals[was] || literals[now] {
 			return false
 		}
@@ -73,6 +72,18 @@ func equalButForDerived(standIns *mask.StandIns, literals map[string]bool) func(
 		}
 		return string(patched) == was
 	}
+}
+
+// hidesNumbers reports whether masked is other with masks in place of some short numbers. Which
+// of those are taken for pieces of a secret differs between that and its stand-in.
+func hidesNumbers(masked, other string) bool {
+	if !strings.Contains(masked, anyMask) {
+		return false
+	}
+	quoted := regexp.QuoteMeta(anyMask)
+	pattern := strings.ReplaceAll(regexp.QuoteMeta(masked), quoted, `(?:\d\d?|`+quoted+")")
+	isMatch, _ := regexp.MatchString("^"+pattern+"$", other) // one too large to compile matches nothing
+	return isMatch
 }
 
 // isDigest tells hex or base64 from words and phone numbers.

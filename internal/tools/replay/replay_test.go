@@ -38,7 +38,7 @@ func TestVerdicts(t *testing.T) {
 		},
 		"digits and a card": {recorded: lookUp + `return [/^\d{8}$/.test(reply.pin), reply.pin.slice(-2), typeof reply.cvv,
 			/^3[47]\d{13}$/.test(reply.card) && "ending " + reply.card.slice(-4), sha256(reply.pin), /^\d{3}-\d\d-/.test(reply.ssn)];`},
-		"a number from a secret's digits": {recorded: lookUp + `return Number(reply.pin.slice(0, 3));`},
+		"a number that a stand-in has too": {recorded: lookUp + `return [+reply.pin.slice(4), reply.pin.slice(0, 2), reply.pin.slice(2, 4), 3 * 4];`},
 		"a number chosen by a PIN": {
 			recorded: lookUp + `return reply.pin === "20260042" ? "+12025550100" : "+12025550199";`,
 			verdict:  replay.Inconclusive, where: "the end",
