@@ -133,9 +133,14 @@ func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 
 func endsInDigit(text string) bool { return text != "" && isDigit(text[len(text)-1]) }
 
+// mayBeCard judges a value by its length and first character.
+func mayBeCard(value string) bool {
+	return len(value) >= shortestCard && len(value) <= 2*longestCard && isDigit(value[0])
+}
+
 // learnCard learns a value that is a card number, so that it is found where the script joins it to other digits.
 func (m *Masker) learnCard(value string) {
-	if len(value) < shortestCard || len(value) > 2*longestCard || !isDigit(value[0]) || m.secretOf(value) != nil {
+	if !mayBeCard(value) || m.secretOf(value) != nil {
 		return
 	}
 	if number, end := cardAt(value, 0); end == len(value) {
@@ -152,7 +157,7 @@ func (m *Masker) learnAsCard(number, written string) {
 
 // isMistypedCard reports whether a value is a card number by its name and length, whatever its check digit.
 func (m *Masker) isMistypedCard(name, value string) bool {
-	if len(value) < shortestCard || len(value) > 2*longestCard || !isDigit(value[0]) || m.rule.kindOf(name) != cardNumber {
+	if !mayBeCard(value) || m.rule.kindOf(name) != cardNumber {
 		return false
 	}
 	digits := withoutMarks(value)

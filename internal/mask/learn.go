@@ -137,16 +137,19 @@ func isDigits(text string) bool { return strings.Trim(text, digitCharacters) == 
 // LearnJSON finds the secrets in a JSON value that goes by name, which may be empty.
 func (m *Masker) LearnJSON(name, value string) {
 	m.eachScalar(value, location{secretName: m.secretName(name, "")}, func(start, end int, at *location) {
-		switch token := value[start:end]; {
-		case at.isKey || token[0] > '9': // true, false or null
-		case !at.isSecret() && m.isMistypedCard(at.name, jsontext.Plain(token)):
-			m.learnAsCard(withoutMarks(jsontext.Plain(token)), jsontext.Plain(token))
+		token := value[start:end]
+		if at.isKey || token[0] > '9' { // true, false or null
+			return
+		}
+		switch text := jsontext.Plain(token); {
+		case !at.isSecret() && m.isMistypedCard(at.name, text):
+			m.learnAsCard(withoutMarks(text), text)
 		case token[0] == '"':
-			m.learnString(at.secretName, jsontext.Plain(token))
-		case at.isSecret() && m.fitsName(at.secretName, token):
-			m.learnNumber(token)
+			m.learnString(at.secretName, text)
+		case at.isSecret() && m.fitsName(at.secretName, text):
+			m.learnNumber(text)
 		default:
-			m.learnCard(token)
+			m.learnCard(text)
 		}
 	})
 }

@@ -14,8 +14,7 @@ import (
 var secretPhrases = []string{
 	"authorization", "xauth", "cookie", "credential", "jwt", "assertion", "sessionid", "jsessionid", "phpsessid",
 	"privatekey", "accesskey", "secretkey", "subscriptionkey", "pwd", "passcode", "passphrase",
-	"pin", "pincode", "pinnumber", "otp", "totp", "cvv", "cvc", "cvn", "securitycode",
-	"ssn", "socialsecuritynumber",
+	"pin", "pincode", "pinnumber", "otp", "totp", "cvv", "cvc", "cvn", "securitycode", "ssn", "socialsecuritynumber",
 }
 
 // secretEndings make a word secret even where nothing sets them apart, as in authtoken.

@@ -22,12 +22,12 @@ type textEdit func(name, text string) string
 func (m *Masker) editMade(step *trace.Step, edit textEdit) {
 	m.editValue(&step.VarsChanged, "", edit)
 	if !m.isAuthored("caption", step.Caption) {
-		step.Caption = m.editText(step.Caption, edit)
+		step.Caption = m.editText(step.Caption, "", edit)
 	}
 	setNamedInputs(step, m.editJSON(namedInputs(step), "", edit))
 	for i := range step.Attempts {
 		a := &step.Attempts[i]
-		a.URL, a.Body = m.editText(a.URL, edit), m.editText(a.Body, edit)
+		a.URL, a.Body = m.editText(a.URL, "", edit), m.editText(a.Body, "", edit)
 		for _, name := range slices.Sorted(maps.Keys(a.Headers)) {
 			if !isPlainHeader(name) {
 				m.editTexts(a.Headers[name], edit)
@@ -46,7 +46,7 @@ func (m *Masker) editEnd(t *trace.Trace, edit textEdit) {
 	m.editValue(&t.VarsChanged, "", edit)
 	m.editValue(&t.Output, ReturnValue, edit)
 	if t.Error != nil {
-		t.Error.Message = m.editText(t.Error.Message, edit)
+		t.Error.Message = m.editText(t.Error.Message, "", edit)
 	}
 }
 
@@ -56,14 +56,15 @@ func (m *Masker) editReply(step *trace.Step, edit textEdit) {
 	m.editValue(&step.VarsSet, "", edit)
 	m.editTexts(step.Notes, edit)
 	for i := range step.Attempts {
-		step.Attempts[i].Error = m.editText(step.Attempts[i].Error, edit)
+		step.Attempts[i].Error = m.editText(step.Attempts[i].Error, "", edit)
 		m.editTexts(step.Attempts[i].Redirects, edit)
 	}
 }
 
 func (m *Masker) editValue(value *json.RawMessage, name string, edit textEdit) {
-	if len(*value) > 0 {
-		*value = json.RawMessage(m.editJSON(textOf(*value), name, edit))
+	plain := textOf(*value)
+	if edited := m.editJSON(plain, name, edit); edited != plain {
+		*value = json.RawMessage(edited)
 	}
 }
 
@@ -73,24 +74,21 @@ func (m *Masker) editJSON(value, name string, edit textEdit) string {
 		if at.isKey || isPlainHeader(at.name) || m.isAuthored(at.name, text) {
 			return text
 		}
-		if isJSONText(text) {
-			return m.editJSON(text, at.name, edit)
-		}
-		return edit(at.name, text)
+		return m.editText(text, at.name, edit)
 	})
 }
 
 func (m *Masker) editTexts(texts []string, edit textEdit) {
 	for i, text := range texts {
-		texts[i] = m.editText(text, edit)
+		texts[i] = m.editText(text, "", edit)
 	}
 }
 
-func (m *Masker) editText(text string, edit textEdit) string {
+func (m *Masker) editText(text, name string, edit textEdit) string {
 	if isJSONText(text) {
-		return m.editJSON(text, "", edit)
+		return m.editJSON(text, name, edit)
 	}
-	return edit("", text)
+	return edit(name, text)
 }
 
 // wholeValue matches what has numbers that are no pieces: a mask, a UUID, a time or an amount; or a date, as group 1.

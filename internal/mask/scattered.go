@@ -93,10 +93,10 @@ func (m *Masker) maskScatteredIn(text string) string {
 		return text
 	}
 	var numbers places
-	if m.editText(text, m.readInto(&numbers)); !m.findScattered(&numbers, false) {
+	if m.editText(text, "", m.readInto(&numbers)); !m.findScattered(&numbers, false) {
 		return text
 	}
-	return m.editText(text, m.maskPiecesIn)
+	return m.editText(text, "", m.maskPiecesIn)
 }
 
 // findScattered reports whether these numbers, or any before, have spelled a split secret.

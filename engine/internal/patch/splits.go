@@ -18,11 +18,7 @@ const maxParts = 5
 
 func splitPatches() []Patch {
 	iterate := []string{ondemand.Iteration, ondemand.YieldDelegation, "from", "Set", "groupBy", "iterator"}
-	patches := []Patch{{Names: iterate, Apply: func(r *Realm) {
-		prototype := r.stringPrototype()
-		iterator := r.wrapped(prototype.GetSymbol(goja.SymIterator), noting(maxSplitWhole))
-		must(prototype.SetSymbol(goja.SymIterator, iterator))
-	}}}
+	patches := []Patch{{Names: iterate, Apply: func(r *Realm) { r.wrapStringIterator(noting(maxSplitWhole)) }}}
 	add := func(names string, maxLength float64) {
 		for name := range strings.FieldsSeq(names) {
 			apply := func(r *Realm) { r.wrap(r.stringPrototype(), name, noting(maxLength)) }
@@ -33,9 +29,6 @@ func splitPatches() []Patch {
 	add("at charAt charCodeAt codePointAt slice substr substring", maxSplitInParts)
 	return patches
 }
-
-// stringPrototype does without the String constructor, which is dear to make.
-func (r *Realm) stringPrototype() *goja.Object { return r.vm.ToValue("").ToObject(r.vm).Prototype() }
 
 // noting passes over a call that finds nothing or gives the whole text, as one that checks or cleans a PIN does.
 func noting(maxLength float64) wrapper {

@@ -23,6 +23,14 @@ func stringPatches() []Patch {
 	}
 }
 
+// stringPrototype does without the String constructor, which is dear to make.
+func (r *Realm) stringPrototype() *goja.Object { return r.vm.ToValue("").ToObject(r.vm).Prototype() }
+
+func (r *Realm) wrapStringIterator(w wrapper) {
+	prototype := r.stringPrototype()
+	must(prototype.SetSymbol(goja.SymIterator, r.wrapped(prototype.GetSymbol(goja.SymIterator), w)))
+}
+
 // reserveFiller is for repeat and the pad methods. Only they make, from little
 // data, a string that has too many characters to be listed.
 func (r *Realm) reserveFiller(count float64) {
@@ -31,8 +39,7 @@ func (r *Realm) reserveFiller(count float64) {
 		return
 	}
 	r.longStringsAreLimited = true
-	prototype := r.stringPrototype()
-	must(prototype.SetSymbol(goja.SymIterator, r.wrapped(prototype.GetSymbol(goja.SymIterator), checkThis)))
+	r.wrapStringIterator(checkThis)
 	for _, name := range []string{"keys", "values", "entries"} {
 		r.wrap(r.object("Object"), name, func(r *Realm, call goja.FunctionCall, original native) goja.Value {
 			if text, ok := call.Argument(0).(goja.String); ok {
